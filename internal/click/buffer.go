@@ -8,7 +8,7 @@ const (
 	bufferBytes  = 6 << 20
 )
 
-// buffer holds visits, with copies of their bytes, in memory that is allocated once.
+// buffer holds visits, with copies of their bytes, in memory that is reused. It grows only as far as traffic needs.
 type buffer struct {
 	visits []timedVisit
 	text   []byte
@@ -19,15 +19,11 @@ type timedVisit struct {
 	millis int64
 }
 
-func newBuffer() *buffer {
-	return &buffer{visits: make([]timedVisit, 0, bufferVisits), text: make([]byte, 0, bufferBytes)}
-}
-
 // add reports false if there is no room.
 func (b *buffer) add(v *Visit, at time.Time) bool {
 	// Three bytes are enough to tell that a header is no country code.
 	agent, referrer, country := clip(v.UserAgent, maxAgentBytes), clip(v.Referrer, maxReferrerBytes), clip(v.Country, 3)
-	if len(b.visits) == cap(b.visits) || len(b.text)+len(agent)+len(referrer)+len(country) > cap(b.text) {
+	if len(b.visits) == bufferVisits || len(b.text)+len(agent)+len(referrer)+len(country) > bufferBytes {
 		return false
 	}
 	kept := *v

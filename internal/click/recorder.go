@@ -68,13 +68,13 @@ func NewRecorder(cfg RecorderConfig, log *slog.Logger) (*Recorder, error) {
 		salts:      newSalts(cfg.Records),
 		sender:     &sender{sink: cfg.Sink, spool: spool, log: log},
 		wake:       make(chan struct{}, 1),
-		filling:    newBuffer(),
-		spare:      newBuffer(),
+		filling:    new(buffer),
+		spare:      new(buffer),
 		anonymizer: newAnonymizer(cfg.Classifier, cfg.Locator),
 	}, nil
 }
 
-// Record notes a visit that happens now. It neither allocates nor waits for any I/O:
+// Record notes a visit that happens now. It waits for no I/O, and allocates only while the buffer grows:
 // when the buffer is full, the visit is dropped and counted.
 func (r *Recorder) Record(v Visit) {
 	now := time.Now()

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -52,6 +53,7 @@ type Imported struct {
 type ImportResult struct {
 	Key   ref.Link
 	Added bool  // if not, and with no error, it was already there
+	Alias bool  // it is stored, and waits for [Service.PointAliases]
 	Err   error // what is wrong with this row
 }
 
@@ -61,7 +63,6 @@ type arrival struct {
 	link  Link
 	row   *Imported
 	ended bool
-	there bool // the store has this very link
 }
 
 // Import stores up to [MaxBatch] links for a team, or with dryRun only says what that would do.
@@ -163,9 +164,6 @@ func (s *Service) land(ctx context.Context, pending []*arrival, draw int, dryRun
 		group.Go(func() error { return s.settle(groupCtx, a, dryRun) })
 	}
 	err := group.Wait()
-	if err == nil {
-		err = s.pointAliases(ctx, pending)
-	}
 	s.announce(ctx, added)
 	return err
 }
@@ -192,21 +190,28 @@ func (s *Service) settle(ctx context.Context, a *arrival, dryRun bool) error {
 	if a.ended = true; dryRun || a.Err != nil {
 		return nil
 	}
-	a.there = true
+	a.Alias = a.link.Origin == Alias
 	if spent := min(a.row.SpentClicks, a.link.MaxClicks); spent > 0 {
 		return s.seedSpent(ctx, a.Key, spent)
 	}
 	return nil
 }
 
-// pointAliases gives aliases their other spellings. Old codes can differ only in case:
+// PointAliases gives imported aliases their other spellings. Old codes can differ only in case:
 // each matches exactly, and one of them gets the rest.
-func (s *Service) pointAliases(ctx context.Context, arrivals []*arrival) error {
-	pointers := make([]record.Row[string], 0, len(arrivals))
-	for _, a := range arrivals {
-		if a.there && a.link.Origin == Alias {
-			pointers = append(pointers, record.Row[string]{Key: Folded(a.Key).String(), Value: a.Key.Code})
+//
+// The more keys a call has, the less each costs. They go in order, so a commit rewrites a few
+// neighbouring pages of the store and not one for every key.
+func (s *Service) PointAliases(ctx context.Context, keys []ref.Link) error {
+	pointers := make([]record.Row[string], len(keys))
+	for i, key := range keys {
+		pointers[i] = record.Row[string]{Key: Folded(key).String(), Value: key.Code}
+	}
+	slices.SortFunc(pointers, func(a, b record.Row[string]) int { return strings.Compare(a.Key, b.Key) })
+	for some := range slices.Chunk(pointers, MaxBatch) {
+		if err := s.aliases.pointers.Fill(ctx, some); err != nil {
+			return err
 		}
 	}
-	return s.aliases.pointers.Fill(ctx, pointers)
+	return nil
 }

@@ -24,6 +24,11 @@ func TestImportAddsEachRowOnceAndOverwritesNothing(t *testing.T) {
 	run := func(dryRun bool) string {
 		var outcomes []any
 		for _, result := range must[[]link.ImportResult](t)(s.Import(t.Context(), admin, member.Team, rows, dryRun)) {
+			if result.Alias {
+				if err := s.PointAliases(t.Context(), []ref.Link{result.Key}); err != nil {
+					t.Fatal(err)
+				}
+			}
 			if result.Err != nil {
 				outcomes = append(outcomes, fault.From(result.Err).Code)
 			} else {

@@ -56,7 +56,7 @@ func (l *Link) Words() []string {
 // SplitWords returns the distinct runs of letters and digits in text, case-folded.
 // It leaves out what nearly every target starts with.
 func SplitWords(text string) []string {
-	var words []string
+	words := make([]string, 0, 16) // enough for most links
 	for word := range strings.FieldsFuncSeq(fold(text), func(r rune) bool { return !isWordRune(r) }) {
 		if len(word) > maxWordRunes {
 			runes := []rune(word)

@@ -62,6 +62,8 @@ func ParseTarget(text string, allowed Schemes) (string, error) {
 		return "", errTargetTooLong
 	case !utf8.ValidString(text):
 		return "", errNotURL
+	case slices.Contains(allowed.names(), plainScheme(text)):
+		return text, nil
 	}
 	u, err := parseURL(text)
 	if (err != nil || !slices.Contains(allowed.names(), u.Scheme())) && isBareAddress(text) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/shorthop/shorthop/internal/auth"
 	"github.com/shorthop/shorthop/internal/fault"
+	"github.com/shorthop/shorthop/internal/ref"
 	"github.com/shorthop/shorthop/internal/transfer/source"
 )
 
@@ -127,4 +128,5 @@ type importJob struct {
 	ownFormat bool // the file is our own export, which brings its domains and teams along
 	total     int
 	underWay  []*batch
+	aliases   []ref.Link // stored, and still without their other spellings
 }

@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	maxBatchBytes = 8 << 20 // ends a batch of very long rows early
-	maxUnderWay   = 2       // batches: one is screened while the store writes the other
+	maxBatchBytes = 2 << 20 // ends a batch of very long rows early
+	maxUnderWay   = 4       // batches: some share a commit while the others are screened
+	aliasesAtOnce = 64_000
 )
 
 // batch is rows of one team, in step with the links that they become.
@@ -60,7 +61,8 @@ func (j *importJob) write(ctx context.Context, file *source.File) error {
 	if err == nil {
 		err = j.send(ctx, b)
 	}
-	err = cmp.Or(err, j.await(0))
+	// What is stored gets its other spellings even if the caller has hung up.
+	err = cmp.Or(err, j.await(0), j.pointAliases(context.WithoutCancel(ctx)))
 	slices.SortStableFunc(j.report.Problems, func(a, b Remark) int { return a.Line - b.Line })
 	return err
 }
@@ -118,6 +120,11 @@ func (j *importJob) send(ctx context.Context, b *batch) error {
 	if err := j.await(company); err != nil {
 		return err
 	}
+	if len(j.aliases) >= aliasesAtOnce {
+		if err := j.pointAliases(ctx); err != nil {
+			return err
+		}
+	}
 	actor := j.actor
 	if b.team == ref.NoTeam {
 		actor.User = 0 // these were made without a key, and stay nobody's
@@ -138,6 +145,10 @@ func (j *importJob) await(left int) (err error) {
 		<-b.done
 		err = cmp.Or(err, b.err)
 		for i, result := range b.results {
+			if result.Alias {
+				// The code is part of its line, which would stay in memory with it.
+				j.aliases = append(j.aliases, ref.Link{Domain: result.Key.Domain, Code: strings.Clone(result.Key.Code)})
+			}
 			row := &b.rows[i]
 			if b.repeats {
 				result = j.againstEarlierRows(row, result)
@@ -147,6 +158,14 @@ func (j *importJob) await(left int) (err error) {
 		j.options.Progress(Progress{Stage: Importing, Rows: j.report.Rows, Total: j.total})
 	}
 	return err
+}
+
+func (j *importJob) pointAliases(ctx context.Context) error {
+	if err := j.Links.PointAliases(ctx, j.aliases); err != nil {
+		return err
+	}
+	j.aliases = j.aliases[:0]
+	return nil
 }
 
 // againstEarlierRows settles a code that the file repeats. The store cannot in a dry run,

@@ -148,12 +148,16 @@ func (c *committer) commit(group []*pendingWrite) {
 // applyAll runs the writes and commits them. One that declines before it has changed
 // anything, as when its condition does not hold, keeps its error to itself.
 func (c *committer) applyAll(group []*pendingWrite) error {
+	c.tx.unindexed = nil // of a transaction that was rolled back
 	for _, w := range group {
 		c.tx.changed = false
 		w.err = w.apply(&c.tx)
 		if _, broke := errors.AsType[*driver.Error](w.err); broke || w.err != nil && c.tx.changed {
 			return w.err
 		}
+	}
+	if err := c.tx.flushIndex(); err != nil {
+		return err
 	}
 	_, err := c.tx.exec("COMMIT")
 	return err
@@ -177,6 +181,7 @@ func (c *committer) emptyLog() bool {
 type transaction struct {
 	statements *statements
 	changed    bool // the current write may have changed something
+	unindexed  []indexEntry
 }
 
 // exec runs a statement and returns how many rows it changed.

@@ -60,7 +60,7 @@ func (s linkStore) Insert(ctx context.Context, links []link.Link) ([]bool, error
 			seen[key], rows[i], order = true, newLinkRow(&links[i]), append(order, i)
 		}
 	}
-	// FTS5 writes out its buffer whenever an ID is lower than the one before.
+	// In order, links of one moment get their IDs without a search for a free one.
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(rows[a].created, rows[b].created) })
 
 	stored := make([]bool, len(links))
@@ -87,7 +87,8 @@ func insertLink(tx *transaction, row *linkRow, id int64) (usedID int64, stored b
 		return 0, false, err
 	}
 	if n == 1 {
-		return id, true, index(tx, id, row.terms)
+		tx.index(id, row.terms)
+		return id, true, nil
 	}
 	err = tx.queryRow(selectLink, []any{int64(row.key.Domain), row.key.Code}, new(int64), new([]byte))
 	if !errors.Is(err, sql.ErrNoRows) {
@@ -124,7 +125,7 @@ func (s linkStore) Update(ctx context.Context, l link.Link) error {
 		if err != nil {
 			return err
 		}
-		if err := reindex(tx, id, termsOf(&old), row.terms); err != nil {
+		if err := tx.reindex(id, termsOf(&old), row.terms); err != nil {
 			return err
 		}
 		return logChange(tx, link.Change{Key: l.Key, Version: l.Version})

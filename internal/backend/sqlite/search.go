@@ -25,35 +25,6 @@ const (
 // afterPrefix, appended to a prefix, sorts after all that starts with it: it is no character.
 const afterPrefix = string(utf8.MaxRune)
 
-// termsOf returns the text under which l is indexed. A tombstone has none.
-func termsOf(l *link.Link) string {
-	if l.Purged {
-		return ""
-	}
-	scope := sqlindex.ScopeOf(l.Team, l.Deleted())
-	return strings.Join(slices.Concat([]string{scope.All()}, scope.ExactTerms(l), scope.WordTerms(l)), " ")
-}
-
-func index(tx *transaction, id int64, terms string) error {
-	if terms == "" {
-		return nil
-	}
-	_, err := tx.exec(`INSERT INTO search (rowid, terms) VALUES (?, ?)`, id, terms)
-	return err
-}
-
-func reindex(tx *transaction, id int64, before, after string) error {
-	if before == after {
-		return nil
-	}
-	if before != "" {
-		if _, err := tx.exec(`INSERT INTO search (search, rowid, terms) VALUES ('delete', ?, ?)`, id, before); err != nil {
-			return err
-		}
-	}
-	return index(tx, id, after)
-}
-
 // matchExpression returns an FTS5 query that finds every link matching f with an ID below
 // the given one, and perhaps others. It returns "" if no link can match.
 func (s linkStore) matchExpression(ctx context.Context, f link.Filter, below int64) (string, error) {

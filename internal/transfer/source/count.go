@@ -19,6 +19,9 @@ var (
 
 // parseCount reads a whole number as a spreadsheet may have formatted it.
 func parseCount(text string) (int64, bool) {
+	if n, err := strconv.ParseUint(text, 10, 32); err == nil {
+		return int64(n), true // nearly every count, without the patterns' cost
+	}
 	text = norm.NFKC.String(text) // makes full-width digits and no-break spaces plain
 	if match := groupedNumber.FindStringSubmatch(text); match != nil {
 		text = nameKey(match[1])

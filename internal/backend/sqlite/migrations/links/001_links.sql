@@ -14,7 +14,9 @@ CREATE INDEX links_watched ON links (watch, watch_time) WHERE watch IS NOT NULL;
 -- Only which links have a term is kept: no text, positions or lengths.
 CREATE VIRTUAL TABLE search USING fts5 (terms, content = '', detail = none, columnsize = 0, tokenize = ascii);
 INSERT INTO search (search, rank) VALUES ('secure-delete', 1);
-INSERT INTO search (search, rank) VALUES ('automerge', 8);
+INSERT INTO search (search, rank) VALUES ('automerge', 16);
+INSERT INTO search (search, rank) VALUES ('crisismerge', 48);
+INSERT INTO search (search, rank) VALUES ('hashsize', 4194304); -- so that a commit writes one segment
 CREATE VIRTUAL TABLE search_entries USING fts5vocab (search, instance);
 
 CREATE TABLE link_changes (
