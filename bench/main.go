@@ -69,7 +69,7 @@ func usage() {
 	list := func(title string, workloads []workload) {
 		fmt.Fprintf(os.Stderr, "\n%s:\n", title)
 		for _, w := range workloads {
-			fmt.Fprintf(os.Stderr, "  %-14s %s\n", w.name, w.about)
+			fmt.Fprintf(os.Stderr, "  %-18s %s\n", w.name, w.about)
 		}
 	}
 	fmt.Fprintln(os.Stderr, "Usage: go run ./bench [flags] [workload...]")

@@ -70,7 +70,7 @@ func (b *bench) startShorthopIn(ctx context.Context, data string, flags ...strin
 const nginxConfig = `daemon off;
 worker_processes 1;
 pid nginx.pid;
-events { worker_connections 1024; }
+events { worker_connections 4096; }
 http {
 	access_log off;
 	keepalive_requests 1000000000;

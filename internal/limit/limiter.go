@@ -25,7 +25,7 @@ type Limiter interface {
 
 // Exceeded returns the error for a caller who must wait. what is a plural, such as "new links".
 func Exceeded(what string, wait time.Duration) *fault.Error {
-	wait = (wait + time.Second - 1).Truncate(time.Second) // Retry-After counts whole seconds
+	wait = time.Duration(fault.RetrySeconds(wait)) * time.Second
 	return fault.New(fault.RateLimited, "rate_limited", "Too many %s. Try again in %s.", what, wait).After(wait)
 }
 

@@ -38,9 +38,14 @@ const (
 	onset         = 300 * time.Millisecond
 	// Shedding itself empties the queue, so overload ends only after calm without a refusal.
 	calm = 2 * time.Second
-	// This many of each priority are let in between two probes. A process that is paused or short
-	// of CPU has a late probe but a short queue, and refusals would only waste what CPU it gets.
-	alwaysAdmitted = 32
+	// A process that is paused or short of CPU has a late probe but a short queue, and refusals would
+	// only waste what CPU it gets. So a queue counts from this many requests between two probes,
+	longQueue = 96
+	// and this many of each priority are always let in.
+	alwaysAdmitted = 12
+	// When refusals take most of the CPU, each admitted request lengthens the next wait by far more
+	// than its own cost. So this part of the last wait counts against the next one.
+	carriedOver = 4
 )
 
 // Shedder refuses work early when the process has more than it can finish.
@@ -81,9 +86,9 @@ func NewShedder() *Shedder {
 func (s *Shedder) Admit(p Priority) bool {
 	c := &s.classes[p]
 	room := c.maxInFlight
-	if s.overloaded.Load() {
+	if place := c.sinceProbe.Add(1); s.overloaded.Load() {
 		room = c.overloadInFlight
-		if c.sinceProbe.Add(1) > alwaysAdmitted && s.probeWait() > c.maxDelay {
+		if place > alwaysAdmitted && s.probeWait()+time.Duration(s.lastDelay.Load())/carriedOver > c.maxDelay {
 			room = 0
 		}
 	}
@@ -122,12 +127,13 @@ func (s *Shedder) Run(ctx context.Context) {
 		}
 		delay := s.probeWait()
 		s.lastDelay.Store(int64(delay))
+		var queued int64
 		var shed uint64
 		for p := range s.classes {
-			s.classes[p].sinceProbe.Store(0)
+			queued += s.classes[p].sinceProbe.Swap(0)
 			shed += s.classes[p].shed.Load()
 		}
-		s.overloaded.Store(state.observe(time.Since(s.epoch), delay, shed))
+		s.overloaded.Store(state.observe(time.Since(s.epoch), delay, queued, shed))
 	}
 }
 
@@ -143,9 +149,10 @@ type overloadState struct {
 	shed      uint64
 }
 
-// observe takes one probe's delay and the refusals so far, and reports whether this is overload.
-func (o *overloadState) observe(now, delay time.Duration, shed uint64) bool {
-	if delay > standingDelay {
+// observe takes one probe's delay, the requests that came meanwhile and the refusals so far,
+// and reports whether this is overload.
+func (o *overloadState) observe(now, delay time.Duration, queued int64, shed uint64) bool {
+	if delay > standingDelay && queued >= longQueue {
 		o.queuedFor += min(delay, onset/4) // one long pause is not a standing queue
 	} else {
 		o.queuedFor /= 2

@@ -49,18 +49,34 @@ func TestManagementIsShedBeforeLookups(t *testing.T) {
 	}
 }
 
+func TestALongWaitShortensTheNextAdmission(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := NewShedder()
+		s.overloaded.Store(true)
+		s.lastDelay.Store(int64(100 * time.Millisecond))
+		if got := admitted(s, Lookup, 100); got != alwaysAdmitted {
+			t.Errorf("admitted %d", got)
+		}
+	})
+}
+
 func TestOverloadIsAStandingQueue(t *testing.T) {
 	var state overloadState
 	var now time.Duration
 	var shed uint64
+	queued := int64(longQueue - 1)
 	probe := func(times int, delay time.Duration, refusals uint64) (overloaded bool) {
 		for range times {
 			now += probeEvery + delay
 			shed += refusals
-			overloaded = state.observe(now, delay, shed)
+			overloaded = state.observe(now, delay, queued, shed)
 		}
 		return overloaded
 	}
+	if probe(100, 40*time.Millisecond, 0) {
+		t.Error("a few slow requests counted as overload")
+	}
+	queued++
 	if probe(1, 5*time.Second, 0) || probe(10, 0, 0) {
 		t.Error("one pause counted as overload")
 	}

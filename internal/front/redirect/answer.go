@@ -3,6 +3,7 @@ package redirect
 import (
 	"bytes"
 	"context"
+	"errors"
 	"net/http"
 	"strconv"
 	"time"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/shorthop/shorthop/internal/click"
 	"github.com/shorthop/shorthop/internal/fault"
+	"github.com/shorthop/shorthop/internal/limit"
 	"github.com/shorthop/shorthop/internal/link"
 	"github.com/shorthop/shorthop/internal/resolve"
 )
@@ -100,6 +102,10 @@ func (h *Handler) notFound(v *visit) {
 
 // fail answers 429 for a limit, and 503 for anything else: a failure says nothing about the link.
 func (h *Handler) fail(ctx context.Context, v *visit, err error) {
+	if errors.Is(err, limit.ErrOverloaded) {
+		shed(v.http)
+		return
+	}
 	problem, status := fault.From(err), http.StatusServiceUnavailable
 	switch problem.Kind {
 	case fault.RateLimited:
@@ -112,9 +118,17 @@ func (h *Handler) fail(ctx context.Context, v *visit, err error) {
 	h.pages.notice(v.http, status)
 }
 
+// shed answers with a line and not a page, since an overloaded node spends most of its time on this.
+func shed(ctx *fasthttp.RequestCtx) {
+	ctx.SetStatusCode(http.StatusServiceUnavailable)
+	ctx.SetContentType("text/plain")
+	setHeader(ctx, fasthttp.HeaderCacheControl, noStore)
+	setHeader(ctx, fasthttp.HeaderRetryAfter, "1")
+	ctx.Response.SetBodyRaw(readOnly("This link cannot be opened just now. Try again in a moment.\n"))
+}
+
 func retryAfter(ctx *fasthttp.RequestCtx, wait time.Duration) {
-	seconds := max((wait+time.Second-1)/time.Second, 1)
-	setHeader(ctx, fasthttp.HeaderRetryAfter, strconv.FormatInt(int64(seconds), 10))
+	setHeader(ctx, fasthttp.HeaderRetryAfter, strconv.Itoa(fault.RetrySeconds(wait)))
 }
 
 // send writes a redirect. It has no body, since bytes sent are most of what a shortener pays for.
