@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/shorthop/shorthop/internal/backend/dynamodb"
@@ -129,7 +128,7 @@ func (b *backends) tryPrimary(ctx context.Context, prepare func(context.Context)
 	}
 	patient, cancel := context.WithTimeout(ctx, primaryPatience)
 	defer cancel()
-	if err = prepare(patient); err == nil || setup.Refused(err) || errors.Is(err, postgres.ErrNewerSchema) {
+	if err = prepare(patient); err == nil || setup.Refused(err) {
 		return false, blame("--store", err)
 	}
 	b.log.WarnContext(ctx, "the store does not answer, so this node starts on its replica", "error", err)

@@ -32,6 +32,20 @@ type Stream interface {
 	Postpone(ctx context.Context, deliveries []Delivery) error
 }
 
+// Paged is a [Stream] whose claims can come back short while more is waiting.
+type Paged interface {
+	// Behind returns how old the oldest record may be that the last claim did not reach.
+	Behind() time.Duration
+}
+
+// Behind returns what s does if it is [Paged], and otherwise 0.
+func Behind(s Stream) time.Duration {
+	if paged, ok := s.(Paged); ok {
+		return paged.Behind()
+	}
+	return 0
+}
+
 // Delivery is one claimed record.
 type Delivery struct {
 	Record  []byte

@@ -188,6 +188,32 @@ func TestProbesThatHangUpDoNotJamTheBreaker(t *testing.T) {
 	})
 }
 
+func TestAThrottledKeyDoesNotStopOtherWrites(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, hot := newGuard(), &backend{err: guard.ErrNotApplied}
+		for range 50 {
+			_ = guard.Do(t.Context(), g, insert, hot.call)
+		}
+		if err := guard.Do(t.Context(), g, insert, succeed); err != nil {
+			t.Error(err)
+		}
+	})
+}
+
+func TestAQuietLaneStopsReportingAnOldOutage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, broken := newGuard(), &backend{err: errBroken}
+		for range 50 {
+			_ = guard.Do(t.Context(), g, insert, broken.call)
+		}
+		during := g.Metrics().Lanes[guard.Write].BreakerOpen
+		time.Sleep(time.Minute)
+		if after := g.Metrics().Lanes[guard.Write].BreakerOpen; !during || after {
+			t.Errorf("open during the outage: %t, and a minute later: %t", during, after)
+		}
+	})
+}
+
 func TestAFullDiskLeavesReadsAlone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g, disk := newGuard(), &backend{err: errors.New("database or disk is full")}

@@ -38,7 +38,12 @@ type lane struct {
 	attempts [outcomes]atomic.Uint64
 	retries  atomic.Uint64
 	busy     atomic.Int64
-	lastErr  atomic.Pointer[error]
+	last     atomic.Pointer[failure]
+}
+
+type failure struct {
+	err error
+	at  time.Time
 }
 
 func newLane(timeout time.Duration, slots int, log *slog.Logger) *lane {
@@ -49,7 +54,7 @@ func newLane(timeout time.Duration, slots int, log *slog.Logger) *lane {
 		WithSuccessThreshold(breakerProbes).
 		OnOpen(func(e circuitbreaker.StateChangedEvent) {
 			if e.OldState == circuitbreaker.ClosedState { // once an outage, not once a probe
-				log.Error("backend is failing; its breaker is open", "error", *l.lastErr.Load())
+				log.Error("backend is failing; its breaker is open", "error", l.last.Load().err)
 			}
 		}).
 		OnClose(func(circuitbreaker.StateChangedEvent) { log.Info("backend is back; its breaker is closed") }).
@@ -152,14 +157,14 @@ func start[T any](ctx context.Context, l *lane, call func(context.Context) (T, e
 // record tells the metrics and the breaker how an attempt ended.
 func (l *lane) record(outcome Outcome, err error) {
 	l.attempts[outcome].Add(1)
-	switch outcome {
-	case Answered:
+	switch {
+	case outcome == Answered:
 		l.breaker.RecordSuccess()
-	case Failed, TimedOut:
+	case outcome == TimedOut, outcome == Failed && !errors.Is(err, ErrNotApplied):
 		l.fail(err)
-	case Abandoned, NoSlot:
-		// These say nothing of the backend. But only a verdict returns a probe's permit,
-		// so a probe without one leaves the breaker open for another delay.
+	case outcome != BreakerOpen:
+		// These say nothing of the backend as a whole: one hot key is throttled alone. But only a verdict
+		// returns a probe's permit, so a probe without one leaves the breaker open for another delay.
 		if l.breaker.IsHalfOpen() {
 			l.fail(err)
 		}
@@ -167,6 +172,11 @@ func (l *lane) record(outcome Outcome, err error) {
 }
 
 func (l *lane) fail(err error) {
-	l.lastErr.Store(&err)
+	l.last.Store(&failure{err, time.Now()})
 	l.breaker.RecordFailure()
+}
+
+// failing reports whether the breaker is open, and has recent cause. Only calls can close it, and a quiet lane gets none.
+func (l *lane) failing() bool {
+	return !l.breaker.IsClosed() && time.Since(l.last.Load().at) < time.Minute
 }

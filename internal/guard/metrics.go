@@ -33,7 +33,7 @@ type LaneMetrics struct {
 	Busy        time.Duration // spent in the backend, summed over attempts
 	InFlight    int64
 	Slots       int
-	BreakerOpen bool // or still probing
+	BreakerOpen bool // or still probing, after a failure in the last minute
 }
 
 // Metrics returns a snapshot.
@@ -45,7 +45,7 @@ func (g *Guard) Metrics() Metrics {
 			Busy:        time.Duration(l.busy.Load()),
 			InFlight:    l.inFlight.Load(),
 			Slots:       l.capacity,
-			BreakerOpen: !l.breaker.IsClosed(),
+			BreakerOpen: l.failing(),
 		}
 		for outcome := range outcomes {
 			m.Lanes[i].Attempts[outcome] = l.attempts[outcome].Load()

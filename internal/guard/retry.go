@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"sync/atomic"
 	"time"
+
+	"github.com/shorthop/shorthop/internal/job"
 )
 
 const (
@@ -38,10 +40,5 @@ func (b *retryBudget) spend() bool {
 
 // backOff waits, with full jitter, after the given number of tries. It reports whether ctx is still live.
 func backOff(ctx context.Context, tries int) bool {
-	select {
-	case <-time.After(rand.N(firstBackoff << (tries - 1))):
-		return true
-	case <-ctx.Done():
-		return false
-	}
+	return job.Sleep(ctx, rand.N(firstBackoff<<(tries-1)))
 }

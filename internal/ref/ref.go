@@ -2,7 +2,10 @@
 // None of them ever changes, so a rename or a new base URL orphans nothing.
 package ref
 
-import "strconv"
+import (
+	"strconv"
+	"strings"
+)
 
 // Domain identifies a host that serves short links.
 type Domain int64
@@ -16,6 +19,9 @@ type Team int64
 // NoTeam owns the links that were made without a key.
 const NoTeam Team = 0
 
+// NoTeamName stands for [NoTeam] in addresses and exports. No team can have this name.
+const NoTeamName = "(none)"
+
 // User identifies a person or a program. Users count from 1; 0 is nobody.
 type User int64
 
@@ -27,3 +33,13 @@ type Link struct {
 
 // String returns a key that is unique to the link, such as "0/menu".
 func (l Link) String() string { return strconv.FormatInt(int64(l.Domain), 10) + "/" + l.Code }
+
+// ParseLink is the inverse of [Link.String]. Other text gives false, and a key that no link has.
+func ParseLink(text string) (Link, bool) {
+	number, code, _ := strings.Cut(text, "/")
+	domain, err := strconv.ParseInt(number, 10, 64)
+	if err != nil {
+		return Link{}, false
+	}
+	return Link{Domain: Domain(domain), Code: code}, true
+}

@@ -83,7 +83,7 @@ func (l *Loader) CatchUp(ctx context.Context) error {
 			return err
 		}
 		if !more {
-			l.caughtUp.Store(started.UnixNano())
+			l.caughtUp.Store(started.Add(-click.Behind(l.cfg.Stream)).UnixNano())
 			return nil
 		}
 	}

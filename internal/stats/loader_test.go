@@ -198,3 +198,16 @@ func TestAPreviewStormIsNotClicksAndLeavesNoAddress(t *testing.T) {
 		}
 	}
 }
+
+type backlogged struct{ click.Stream }
+
+func (backlogged) Behind() time.Duration { return time.Hour }
+
+func TestAShortClaimDoesNotHideABacklog(t *testing.T) {
+	stream, store := statstest.Stream(t), statstest.Store(t)
+	loader := newLoader(t, backlogged{stream}, store)
+	check(t, loader.CatchUp(t.Context()))
+	if lag := loader.Metrics().Lag; lag < time.Hour {
+		t.Errorf("the lag is %v", lag)
+	}
+}

@@ -99,7 +99,11 @@ func (r Resource) Config(ctx context.Context) (aws.Config, error) {
 
 // WrongSetting reports whether err is either service's refusal of the credentials or the name.
 func WrongSetting(err error) bool {
-	refusals := []string{"AccessDeniedException", "UnrecognizedClientException", "InvalidSignatureException", "ValidationException"}
+	return HasCode(err, "AccessDeniedException", "UnrecognizedClientException", "InvalidSignatureException", "ValidationException")
+}
+
+// HasCode reports whether err is a service's answer with one of these codes.
+func HasCode(err error, codes ...string) bool {
 	answer, ok := errors.AsType[smithy.APIError](err)
-	return ok && slices.Contains(refusals, answer.ErrorCode())
+	return ok && slices.Contains(codes, answer.ErrorCode())
 }

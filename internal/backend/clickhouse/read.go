@@ -27,7 +27,7 @@ func (s *Store) Totals(ctx context.Context, links []ref.Link) ([]stats.Totals, e
 		err := rows.Scan(&link.Code, (*int64)(&link.Domain), &t.Clicks, &t.Bots, (*int32)(&t.LastClick))
 		found[link] = t
 		return err
-	}, `SELECT code, owner, sum(clicks), sum(bots), max(last_click) FROM totals WHERE (code, owner) IN wanted GROUP BY code, owner`)
+	}, `SELECT code, owner, sum(clicks), sum(bots), max(last_day) FROM totals WHERE (code, owner) IN wanted GROUP BY code, owner`)
 	if err != nil {
 		return nil, fault.Wrap("reading totals", err)
 	}

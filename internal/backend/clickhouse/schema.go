@@ -3,7 +3,6 @@ package clickhouse
 import (
 	"context"
 	_ "embed"
-	"errors"
 	"fmt"
 	"strings"
 	"text/template"
@@ -21,8 +20,6 @@ const deduplicationWindow = 10_000
 
 //go:embed schema.sql
 var schemaTemplate string
-
-var errNewerSchema = errors.New("the database was set up by a newer Shorthop")
 
 // layout says how the tables are spread over servers.
 type layout struct {
@@ -63,10 +60,13 @@ func (db database) migrate(ctx context.Context, l layout) error {
 	case err != nil && !hasCode(err, unknownTable):
 		return err
 	case found > schemaVersion:
-		return setup.RefusalError{Err: fmt.Errorf("%w (it is at %d; this release knows up to %d): run that release, "+
-			"or restore a backup into an empty database", errNewerSchema, found, schemaVersion)}
+		return setup.NewerSchema("schema_versions", int64(found), schemaVersion)
 	case found == schemaVersion:
 		return nil
+	}
+	// Without this right every sweep would fail, and single clicks would be kept for good.
+	if err := db.conn.QueryRow(ctx, `SELECT count() FROM system.parts WHERE name = ''`).Scan(new(uint64)); err != nil {
+		return fmt.Errorf("reading system.parts: %w", err)
 	}
 	statements, err := l.statements()
 	if err != nil {

@@ -41,10 +41,10 @@ SETTINGS {{.Settings}}, index_granularity = 512, index_granularity_bytes = 10485
 
 CREATE TABLE IF NOT EXISTS totals {{.OnCluster}} (
     code       String,
-    owner      Int64,
+    owner      Int64,   -- the link's domain, named as in rollups
     clicks     SimpleAggregateFunction(sum, Int64),
     bots       SimpleAggregateFunction(sum, Int64),
-    last_click SimpleAggregateFunction(max, Int32)
+    last_day   SimpleAggregateFunction(max, Int32)   -- on which a person clicked
 ) ENGINE = {{.Engine}}AggregatingMergeTree ORDER BY (code, owner)
 SETTINGS {{.Settings}}, index_granularity = 1024;
 
@@ -59,7 +59,7 @@ CREATE TABLE IF NOT EXISTS team_links {{.OnCluster}} (
 SETTINGS {{.Settings}};
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS totals_view {{.OnCluster}} TO totals AS
-SELECT code, owner, people AS clicks, others AS bots, if(people > 0, day, 0) AS last_click
+SELECT code, owner, people AS clicks, others AS bots, if(people > 0, day, 0) AS last_day
 FROM (SELECT code, owner, day, arraySum(clicks.2) AS people, arraySum(bots.2) AS others FROM rollups WHERE code != '');
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS team_links_view {{.OnCluster}} TO team_links AS

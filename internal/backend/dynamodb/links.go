@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"strconv"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -115,10 +114,9 @@ func linkItem(l *link.Link) item {
 
 // linkRef returns the key of the link in it.
 func linkRef(it item) (ref.Link, error) {
-	digits, code, _ := strings.Cut(strings.TrimPrefix(it.text(attrPK), linkPrefix), "/")
-	domain, err := strconv.ParseInt(digits, 10, 64)
-	if err != nil {
+	key, ok := ref.ParseLink(strings.TrimPrefix(it.text(attrPK), linkPrefix))
+	if !ok {
 		return ref.Link{}, fmt.Errorf("%w: the item %q", codec.ErrUnreadable, it.text(attrPK))
 	}
-	return ref.Link{Domain: ref.Domain(domain), Code: code}, nil
+	return key, nil
 }

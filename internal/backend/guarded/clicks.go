@@ -32,6 +32,8 @@ func (s stream) Claim(ctx context.Context, maxBytes int, lease time.Duration) ([
 	})
 }
 
+func (s stream) Behind() time.Duration { return click.Behind(s.inner) }
+
 func (s stream) Ack(ctx context.Context, deliveries []click.Delivery) error {
 	deliveries = slices.Clone(deliveries)
 	return guard.Do(ctx, s.guard, repeatable(bulkWrite("stream.Ack")), func(ctx context.Context) error {

@@ -1,6 +1,7 @@
 package kinesis
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/kinesis"
 	"github.com/aws/aws-sdk-go-v2/service/kinesis/types"
 
+	"github.com/shorthop/shorthop/internal/backend/awsconfig"
 	"github.com/shorthop/shorthop/internal/job"
 )
 
@@ -31,6 +33,7 @@ type reader struct {
 
 	nextRead       time.Time
 	throttledSince time.Time
+	reached        time.Time // how far into the shard the last page got
 }
 
 // seek makes the next read start after a sequence number.
@@ -54,7 +57,7 @@ func (r *reader) read(ctx context.Context) ([]types.Record, error) {
 		switch {
 		case throttled(err):
 			return nil, r.backOff(err)
-		case hasCode(err, "ExpiredIteratorException"):
+		case awsconfig.HasCode(err, "ExpiredIteratorException"):
 			r.iterator = nil
 			continue
 		case err != nil:
@@ -62,6 +65,7 @@ func (r *reader) read(ctx context.Context) ([]types.Record, error) {
 			return nil, err
 		}
 		r.iterator, r.ended, r.throttledSince = out.NextShardIterator, out.NextShardIterator == nil, time.Time{}
+		r.reached = time.Now().Add(-time.Duration(aws.ToInt64(out.MillisBehindLatest)) * time.Millisecond)
 		if n := len(out.Records); n > 0 {
 			r.last = aws.ToString(out.Records[n-1].SequenceNumber)
 			return out.Records, nil
@@ -92,7 +96,7 @@ func (r *reader) getRecords(ctx context.Context) (*kinesis.GetRecordsOutput, err
 func (r *reader) backOff(err error) error {
 	now := time.Now()
 	if r.nextRead = now.Add(throttlePause); r.throttledSince.IsZero() {
-		r.throttledSince = now
+		r.throttledSince, r.reached = now, cmp.Or(r.reached, now)
 	}
 	if now.Sub(r.throttledSince) < throttlePatience {
 		return nil

@@ -9,12 +9,10 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/kinesis"
 	"github.com/aws/aws-sdk-go-v2/service/kinesis/types"
-	"github.com/aws/smithy-go"
 
 	"github.com/shorthop/shorthop/internal/backend/awsconfig"
 	"github.com/shorthop/shorthop/internal/backend/setup"
@@ -89,6 +87,9 @@ func (s *Stream) Claim(ctx context.Context, maxBytes int, lease time.Duration) (
 	return deliveries, fault.Wrap("claiming batches", err)
 }
 
+// Behind implements [click.Paged].
+func (s *Stream) Behind() time.Duration { return time.Duration(s.worker.behind.Load()) }
+
 // Ack implements [click.Stream].
 func (s *Stream) Ack(ctx context.Context, deliveries []click.Delivery) error {
 	return fault.Wrap("acknowledging batches", s.worker.ack(ctx, deliveries))
@@ -117,12 +118,12 @@ func (s service) describe(ctx context.Context) (*types.StreamDescriptionSummary,
 func (s service) prepare(ctx context.Context, create bool) error {
 	for {
 		summary, err := s.describe(ctx)
-		switch missing := hasCode(err, "ResourceNotFoundException"); {
+		switch missing := awsconfig.HasCode(err, "ResourceNotFoundException"); {
 		case missing && !create:
 			return setup.RefusalError{Err: errors.New("there is no such stream: check the name and the region, or add create=true")}
 		case missing:
 			_, err := s.client.CreateStream(ctx, &kinesis.CreateStreamInput{StreamName: s.name, ShardCount: new(int32(1))})
-			if err != nil && !hasCode(err, "ResourceInUseException") { // another node was first
+			if err != nil && !awsconfig.HasCode(err, "ResourceInUseException") { // another node was first
 				return err
 			}
 		case err != nil:
@@ -150,11 +151,6 @@ func (s service) listShards(ctx context.Context) (shards []types.Shard, err erro
 	}
 }
 
-func hasCode(err error, codes ...string) bool {
-	answer, ok := errors.AsType[smithy.APIError](err)
-	return ok && slices.Contains(codes, answer.ErrorCode())
-}
-
 func throttled(err error) bool {
-	return hasCode(err, "ProvisionedThroughputExceededException", "LimitExceededException", "KMSThrottlingException", "ThrottlingException")
+	return awsconfig.HasCode(err, "ProvisionedThroughputExceededException", "LimitExceededException", "KMSThrottlingException", "ThrottlingException")
 }

@@ -105,6 +105,17 @@ func TestAShardIsReadFiveTimesASecondAtMost(t *testing.T) {
 	}
 }
 
+func TestAThrottledShardFallsBehind(t *testing.T) {
+	endpoint := testenv.Kinesis(t)
+	proxy := newProxy(t, endpoint, func(call string, _ int) fault { return map[string]fault{"GetRecords": throttledRead}[call] })
+	s := newFixture(t, endpoint).connect(proxy.URL)
+	testenv.Eventually(t, "empty claims to leave the stream a second behind", func() bool {
+		_, err := s.Claim(t.Context(), 1<<20, time.Hour)
+		check(t, err)
+		return s.Behind() > time.Second
+	})
+}
+
 func TestARecordRefusedByAPostponementComesAgain(t *testing.T) {
 	endpoint := testenv.Kinesis(t)
 	proxy := newProxy(t, endpoint, func(call string, _ int) fault {

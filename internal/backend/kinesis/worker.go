@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -31,6 +32,7 @@ type worker struct {
 	name      string
 	service   service
 	positions record.Table[position]
+	behind    atomic.Int64 // a time.Duration, after the last claim
 
 	turn      chan struct{} // guards the rest, through a claim or an acknowledgement
 	prefix    string        // of the stream's keys in positions
@@ -78,6 +80,13 @@ func (w *worker) claim(ctx context.Context, maxBytes int, lease time.Duration) (
 			break
 		}
 	}
+	var behind time.Duration
+	for _, s := range shards {
+		if !s.leasedToAnother() && !s.reader.ended && !s.reader.reached.IsZero() {
+			behind = max(behind, time.Since(s.reader.reached))
+		}
+	}
+	w.behind.Store(int64(behind))
 	if len(deliveries) == 0 {
 		return nil, failures
 	}

@@ -18,7 +18,7 @@ type changeLog struct{ db *database }
 
 func (c changeLog) Head(ctx context.Context) (link.Position, error) {
 	var head link.Position
-	err := c.db.read(ctx, statement{sql: `SELECT head FROM link_change_log`, scan: into(&head)})
+	err := c.db.run(ctx, statement{sql: `SELECT head FROM link_change_bounds`, scan: into(&head)})
 	return head, fault.Wrap("reading the change log", err)
 }
 
@@ -26,7 +26,7 @@ func (c changeLog) Since(ctx context.Context, after link.Position, limit int) (l
 	limit = max(limit, 1)
 	stretch := link.Changes{Next: after}
 	var head, trimmed link.Position
-	err := c.db.read(ctx, statement{
+	err := c.db.run(ctx, statement{
 		`SELECT position, domain, code, version FROM link_changes WHERE position > $1 ORDER BY position LIMIT $2`,
 		[]any{int64(after), limit + 1},
 		func(rows pgx.Rows) error {
@@ -40,7 +40,7 @@ func (c changeLog) Since(ctx context.Context, after link.Position, limit int) (l
 		},
 	}, statement{
 		// Read second, this also tells of a trim that ran in between.
-		sql: `SELECT head, trimmed FROM link_change_log`, scan: into(&head, &trimmed),
+		sql: `SELECT head, trimmed FROM link_change_bounds`, scan: into(&head, &trimmed),
 	})
 	if err != nil {
 		return link.Changes{}, fmt.Errorf("reading the change log: %w", err)
@@ -59,7 +59,7 @@ func (c changeLog) Trim(ctx context.Context, before time.Time, limit int) (int, 
 			WHERE position = ANY (ARRAY(SELECT position FROM link_changes WHERE position < $1 ORDER BY position LIMIT $2))
 			RETURNING position
 		), noted AS (
-			UPDATE link_change_log SET trimmed = greatest(trimmed, (SELECT max(position) FROM forgotten))
+			UPDATE link_change_bounds SET trimmed = greatest(trimmed, (SELECT max(position) FROM forgotten))
 			WHERE EXISTS (SELECT FROM forgotten)
 		)
 		SELECT count(*) FROM forgotten`, []any{before.UnixMicro(), max(limit, 0)}, into(&n)})

@@ -108,7 +108,7 @@ const (
 // write runs statements as one transaction, in one round trip, and returns once that is durable.
 func (db *database) write(ctx context.Context, statements ...statement) error {
 	return db.asWriter(ctx, func() error {
-		return db.read(ctx, append([]statement{{sql: commitDurably}}, statements...)...)
+		return db.run(ctx, append([]statement{{sql: commitDurably}}, statements...)...)
 	})
 }
 
@@ -125,13 +125,13 @@ func (db *database) asWriter(ctx context.Context, write func() error) error {
 	}
 }
 
-// readByIndex is read for a statement whose cost is bounded only if it follows its indexes.
+// readByIndex is run for a statement whose cost is bounded only if it follows its indexes.
 func (db *database) readByIndex(ctx context.Context, s statement) error {
-	return db.read(ctx, statement{sql: followIndexes}, s)
+	return db.run(ctx, statement{sql: followIndexes}, s)
 }
 
-// read runs statements in order, in one round trip.
-func (db *database) read(ctx context.Context, statements ...statement) error {
+// run sends statements in order, in one round trip.
+func (db *database) run(ctx context.Context, statements ...statement) error {
 	return db.noteFailure(send(ctx, db.pool, statements...))
 }
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/shorthop/shorthop/internal/backend/postgres"
+	"github.com/shorthop/shorthop/internal/backend/setup"
 	"github.com/shorthop/shorthop/internal/link"
 	"github.com/shorthop/shorthop/internal/record"
 	"github.com/shorthop/shorthop/internal/ref"
@@ -69,11 +70,19 @@ func TestNewerSchemaIsRefused(t *testing.T) {
 	_, err := connect(t, url).Exec(t.Context(), `INSERT INTO links_migrations (version_id, is_applied) VALUES (999, true)`)
 	check(t, err)
 
-	if _, err := postgres.OpenStore(t.Context(), url); !errors.Is(err, postgres.ErrNewerSchema) {
+	if _, err := postgres.OpenStore(t.Context(), url); !errors.Is(err, setup.ErrNewerSchema) {
 		t.Errorf("OpenStore: %v", err)
 	}
-	if err := replica.CheckSchema(t.Context()); !errors.Is(err, postgres.ErrNewerSchema) {
+	if err := replica.CheckSchema(t.Context()); !errors.Is(err, setup.ErrNewerSchema) {
 		t.Errorf("CheckSchema: %v", err)
+	}
+}
+
+func TestAMissingDatabaseIsAWrongSettingAndNoOutage(t *testing.T) {
+	server := connect(t, testenv.Postgres(t)).Config()
+	_, err := postgres.OpenStore(t.Context(), fmt.Sprintf("postgres://%s@%s:%d/absent", server.User, server.Host, server.Port))
+	if !setup.Refused(err) {
+		t.Errorf("got %v", err)
 	}
 }
 

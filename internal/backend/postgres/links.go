@@ -45,7 +45,7 @@ func newLinkRow(l *link.Link) linkRow {
 
 func (s linkStore) Get(ctx context.Context, key ref.Link) (link.Link, error) {
 	var body []byte
-	err := s.db.read(ctx, statement{
+	err := s.db.run(ctx, statement{
 		`SELECT body FROM links WHERE domain = $1 AND code = $2`, []any{int64(key.Domain), []byte(key.Code)}, into(&body),
 	})
 	if err != nil {
@@ -71,7 +71,7 @@ const updateLink = `
 		SELECT unnest($10::text[]), created, $1, $2 FROM updated
 		ON CONFLICT DO NOTHING
 	), log AS (
-		UPDATE link_change_log SET head = greatest(head + 1, (extract(epoch FROM clock_timestamp()) * 1e6)::bigint)
+		UPDATE link_change_bounds SET head = greatest(head + 1, (extract(epoch FROM clock_timestamp()) * 1e6)::bigint)
 		WHERE EXISTS (SELECT FROM updated)
 		RETURNING head
 	)

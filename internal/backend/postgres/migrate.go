@@ -5,12 +5,14 @@ import (
 	"database/sql"
 	"embed"
 	"errors"
-	"fmt"
 	"io/fs"
+	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
+
+	"github.com/shorthop/shorthop/internal/backend/setup"
 )
 
 //go:embed migrations
@@ -18,9 +20,6 @@ var migrations embed.FS
 
 // migrationLock is "shorthop" in ASCII: the advisory lock under which one node migrates while the rest wait.
 const migrationLock int64 = 0x73686f7274686f70
-
-// ErrNewerSchema marks a database that this release must not use. Unlike an outage, it will not pass.
-var ErrNewerSchema = errors.New("the database was set up by a newer Shorthop")
 
 // schema is one part's folder of migrations, and the table that says which were applied.
 type schema struct {
@@ -43,7 +42,7 @@ func (db *database) openSchema(part string) (*schema, error) {
 	return s, nil
 }
 
-// behind reports whether migrations are due, or returns [ErrNewerSchema]. It only reads.
+// behind reports whether migrations are due, or returns [setup.ErrNewerSchema]. It only reads.
 func (s *schema) behind(ctx context.Context) (bool, error) {
 	const undefinedTable = "42P01"
 	var found int64
@@ -57,13 +56,12 @@ func (s *schema) behind(ctx context.Context) (bool, error) {
 	sources := s.provider.ListSources()
 	known := sources[len(sources)-1].Version
 	if found > known {
-		return false, fmt.Errorf("%w (%s is at %d; this release knows up to %d): run that release, "+
-			"or restore a backup into an empty database", ErrNewerSchema, s.table, found, known)
+		return false, setup.NewerSchema(s.table, found, known)
 	}
 	return found < known, nil
 }
 
-// checkSchema returns [ErrNewerSchema] if a later release has migrated the part.
+// checkSchema returns [setup.ErrNewerSchema] if a later release has migrated the part.
 func (db *database) checkSchema(ctx context.Context, part string) error {
 	s, err := db.openSchema(part)
 	if err != nil {
@@ -75,22 +73,38 @@ func (db *database) checkSchema(ctx context.Context, part string) error {
 }
 
 // migrate applies the migrations in migrations/part. Any number of nodes may do so at once.
+// A wrong setting is a [setup.RefusalError].
 func (db *database) migrate(ctx context.Context, part string) error {
+	err := db.applyMigrations(ctx, part)
+	if wrongSetting(err) {
+		return setup.RefusalError{Err: err}
+	}
+	return err
+}
+
+func wrongSetting(err error) bool {
+	const badCredentials, noSuchDatabase, notPermitted = "28", "3D000", "42501"
+	refusal, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && (strings.HasPrefix(refusal.Code, badCredentials) || refusal.Code == noSuchDatabase || refusal.Code == notPermitted)
+}
+
+func (db *database) applyMigrations(ctx context.Context, part string) error {
 	s, err := db.openSchema(part)
 	if err != nil {
 		return err
 	}
-	defer s.conns.Close() // which also releases the lock
+	defer s.conns.Close()
 	if behind, err := s.behind(ctx); !behind {
 		return err
 	}
 
-	lock, err := s.conns.Conn(ctx)
+	// A pooler would keep a session's lock after its client has gone.
+	lock, err := s.conns.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
-	defer lock.Close()
-	if _, err := lock.ExecContext(ctx, `SELECT pg_advisory_lock($1)`, migrationLock); err != nil {
+	defer func() { _ = lock.Rollback() }() // nothing was written
+	if _, err := lock.ExecContext(ctx, `SELECT pg_advisory_xact_lock($1)`, migrationLock); err != nil {
 		return err
 	}
 	if behind, err := s.behind(ctx); !behind {

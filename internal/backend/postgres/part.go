@@ -2,10 +2,6 @@ package postgres
 
 import (
 	"context"
-	"errors"
-	"strings"
-
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/shorthop/shorthop/internal/backend/setup"
 )
@@ -21,21 +17,7 @@ func newLazyPart(url, name string) (lazyPart, error) {
 	if err != nil {
 		return lazyPart{}, err
 	}
-	return lazyPart{db, setup.NewGate(func(ctx context.Context) error {
-		err := db.migrate(ctx, name)
-		if wrongSetting(err) {
-			return setup.RefusalError{Err: err}
-		}
-		return err
-	})}, nil
-}
-
-func wrongSetting(err error) bool {
-	const badCredentials, noSuchDatabase, notPermitted = "28", "3D000", "42501"
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return strings.HasPrefix(refusal.Code, badCredentials) || refusal.Code == noSuchDatabase || refusal.Code == notPermitted
-	}
-	return errors.Is(err, ErrNewerSchema)
+	return lazyPart{db, setup.NewGate(func(ctx context.Context) error { return db.migrate(ctx, name) })}, nil
 }
 
 // Prepare brings the tables up to date, as the first call of any other method would.

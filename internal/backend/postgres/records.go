@@ -17,8 +17,8 @@ type recordStore struct{ db *database }
 
 // Most statements start with the parameters that recordArgs gives: the time, a bucket and a key.
 const (
-	unexpired     = `(expires_at IS NULL OR expires_at > $1)`
-	selectRecords = `SELECT bucket, key, listed, version, value, expires_at FROM records WHERE ` + unexpired
+	unexpired     = `(expires_ms IS NULL OR expires_ms > $1)`
+	selectRecords = `SELECT bucket, key, listed, version, value, expires_ms FROM records WHERE ` + unexpired
 )
 
 func recordArgs(bucket, key string, more ...any) []any {
@@ -40,7 +40,7 @@ func appendRecords(to *[]record.Record) func(pgx.Rows) error {
 
 func (s recordStore) Get(ctx context.Context, bucket record.Bucket, key string) (record.Record, error) {
 	var found []record.Record
-	err := s.db.read(ctx, statement{selectRecords + ` AND bucket = $2 AND key = $3`, recordArgs(bucket.Name, key), appendRecords(&found)})
+	err := s.db.run(ctx, statement{selectRecords + ` AND bucket = $2 AND key = $3`, recordArgs(bucket.Name, key), appendRecords(&found)})
 	if err != nil {
 		return record.Record{}, fmt.Errorf("reading a record: %w", err)
 	}
@@ -52,12 +52,12 @@ func (s recordStore) Get(ctx context.Context, bucket record.Bucket, key string) 
 
 const (
 	insertRecord = `
-		INSERT INTO records (bucket, key, listed, version, value, expires_at) VALUES ($2, $3, $4, $5, $6, $7)
-		ON CONFLICT (bucket, key) DO UPDATE SET listed = $4, version = $5, value = $6, expires_at = $7
-		WHERE records.expires_at <= $1
+		INSERT INTO records (bucket, key, listed, version, value, expires_ms) VALUES ($2, $3, $4, $5, $6, $7)
+		ON CONFLICT (bucket, key) DO UPDATE SET listed = $4, version = $5, value = $6, expires_ms = $7
+		WHERE records.expires_ms <= $1
 		RETURNING true`
 	replaceRecord = `
-		UPDATE records SET listed = $4, version = $5, value = $6, expires_at = $7
+		UPDATE records SET listed = $4, version = $5, value = $6, expires_ms = $7
 		WHERE bucket = $2 AND key = $3 AND version = $8 AND ` + unexpired + `
 		RETURNING true`
 )
@@ -91,7 +91,7 @@ func (s recordStore) Add(ctx context.Context, bucket record.Bucket, key string, 
 	}
 	var sum int64
 	err := s.db.write(ctx,
-		statement{sql: `DELETE FROM records WHERE bucket = $2 AND key = $3 AND expires_at <= $1`, args: recordArgs(bucket.Name, key)},
+		statement{sql: `DELETE FROM records WHERE bucket = $2 AND key = $3 AND expires_ms <= $1`, args: recordArgs(bucket.Name, key)},
 		statement{`
 			INSERT INTO records (bucket, key, listed, version) VALUES ($1, $2, $3, $4)
 			ON CONFLICT (bucket, key) DO UPDATE SET version = records.version + $4 WHERE records.version <= $5
@@ -143,7 +143,7 @@ func (s recordStore) Sweep(ctx context.Context, limit int) (int, error) {
 	err := s.db.write(ctx, statement{`
 		WITH swept AS (
 			DELETE FROM records WHERE ctid = ANY (ARRAY(
-				SELECT ctid FROM records WHERE expires_at <= $1 ORDER BY expires_at LIMIT $2 FOR UPDATE SKIP LOCKED))
+				SELECT ctid FROM records WHERE expires_ms <= $1 ORDER BY expires_ms LIMIT $2 FOR UPDATE SKIP LOCKED))
 			RETURNING true
 		)
 		SELECT count(*) FROM swept`, []any{time.Now().UnixMilli(), max(limit, 0)}, into(&n)})

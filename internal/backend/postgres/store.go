@@ -39,7 +39,7 @@ func NewStore(url string) (*Store, error) {
 	return &Store{db, startInserter(db)}, nil
 }
 
-// Migrate brings the tables up to date, or returns [ErrNewerSchema].
+// Migrate brings the tables up to date, or returns [setup.ErrNewerSchema].
 func (s *Store) Migrate(ctx context.Context) error {
 	return fault.Wrap("preparing the link store", s.db.migrate(ctx, linksPart))
 }
@@ -72,7 +72,7 @@ func NewReplica(url string) (*Replica, error) {
 	return &Replica{db}, nil
 }
 
-// CheckSchema returns [ErrNewerSchema] if this release must not read the replica.
+// CheckSchema returns [setup.ErrNewerSchema] if this release must not read the replica.
 func (r *Replica) CheckSchema(ctx context.Context) error {
 	return fault.Wrap("checking the replica", r.db.checkSchema(ctx, linksPart))
 }

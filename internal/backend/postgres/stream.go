@@ -35,7 +35,7 @@ func (s *Stream) run(ctx context.Context, doing string, statements ...statement)
 	if err := s.Prepare(ctx); err != nil {
 		return fault.Wrap(doing, err)
 	}
-	return fault.Wrap(doing, s.db.read(ctx, statements...))
+	return fault.Wrap(doing, s.db.run(ctx, statements...))
 }
 
 // Append implements [click.Sink].

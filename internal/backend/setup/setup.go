@@ -5,6 +5,7 @@ package setup
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -24,6 +25,15 @@ func (r RefusalError) Unwrap() error { return r.Err }
 func Refused(err error) bool {
 	_, refused := errors.AsType[RefusalError](err)
 	return refused
+}
+
+// ErrNewerSchema marks a database that this release must not use.
+var ErrNewerSchema = errors.New("the database was set up by a newer Shorthop")
+
+// NewerSchema returns the refusal of a database whose table of versions is ahead of this release.
+func NewerSchema(table string, found, known int64) error {
+	return RefusalError{fmt.Errorf("%w (%s is at %d; this release knows up to %d): run that release, "+
+		"or restore a backup into an empty database", ErrNewerSchema, table, found, known)}
 }
 
 // Gate holds calls back until a backend is prepared.

@@ -15,17 +15,17 @@ import (
 type changeLog struct{ db *database }
 
 func logChange(tx *transaction, change link.Change) error {
-	if _, err := tx.exec(`UPDATE link_change_log SET head = max(head + 1, ?)`, time.Now().UnixMicro()); err != nil {
+	if _, err := tx.exec(`UPDATE link_change_bounds SET head = max(head + 1, ?)`, time.Now().UnixMicro()); err != nil {
 		return err
 	}
-	_, err := tx.exec(`INSERT INTO link_changes SELECT head, ?, ?, ? FROM link_change_log`,
+	_, err := tx.exec(`INSERT INTO link_changes SELECT head, ?, ?, ? FROM link_change_bounds`,
 		int64(change.Key.Domain), change.Key.Code, change.Version)
 	return err
 }
 
 func (c changeLog) Head(ctx context.Context) (link.Position, error) {
 	var head link.Position
-	err := c.db.queryRow(ctx, `SELECT head FROM link_change_log`, nil, &head)
+	err := c.db.queryRow(ctx, `SELECT head FROM link_change_bounds`, nil, &head)
 	return head, fault.Wrap("reading the change log", err)
 }
 
@@ -44,7 +44,7 @@ func (c changeLog) Since(ctx context.Context, after link.Position, limit int) (l
 	// Read second, this also tells of a trim that ran in between.
 	var head, trimmed link.Position
 	if err == nil {
-		err = c.db.queryRow(ctx, `SELECT head, trimmed FROM link_change_log`, nil, &head, &trimmed)
+		err = c.db.queryRow(ctx, `SELECT head, trimmed FROM link_change_bounds`, nil, &head, &trimmed)
 	}
 	if err != nil {
 		return link.Changes{}, fmt.Errorf("reading the change log: %w", err)
@@ -68,7 +68,7 @@ func (c changeLog) Trim(ctx context.Context, before time.Time, limit int) (int, 
 		if _, err := tx.exec(`DELETE FROM link_changes WHERE position <= ?`, last); err != nil {
 			return err
 		}
-		_, err = tx.exec(`UPDATE link_change_log SET trimmed = ?`, last)
+		_, err = tx.exec(`UPDATE link_change_bounds SET trimmed = ?`, last)
 		return err
 	})
 	if err != nil {

@@ -182,7 +182,7 @@ func TestFailedWriteSparesItsNeighbours(t *testing.T) {
 	for name, fail := range map[string]func(*transaction) error{
 		"by its own choice": func(*transaction) error { return errors.New("second thoughts") },
 		"in a statement": func(tx *transaction) error {
-			_, err := tx.exec(`INSERT OR ROLLBACK INTO link_change_log VALUES (NULL, NULL)`)
+			_, err := tx.exec(`INSERT OR ROLLBACK INTO link_change_bounds VALUES (NULL, NULL)`)
 			return err
 		},
 	} {

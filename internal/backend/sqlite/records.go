@@ -17,8 +17,8 @@ type recordStore struct{ db *database }
 
 // Both take the present time as their first parameter.
 const (
-	unexpired     = `(expires_at IS NULL OR expires_at > ?)`
-	selectRecords = `SELECT bucket, key, listed, version, value, expires_at FROM records WHERE ` + unexpired
+	unexpired     = `(expires_ms IS NULL OR expires_ms > ?)`
+	selectRecords = `SELECT bucket, key, listed, version, value, expires_ms FROM records WHERE ` + unexpired
 )
 
 func (s recordStore) Get(ctx context.Context, bucket record.Bucket, key string) (record.Record, error) {
@@ -147,7 +147,7 @@ func (s recordStore) read(ctx context.Context, limit int, prefix, query string, 
 func (s recordStore) Sweep(ctx context.Context, limit int) (int, error) {
 	var n int64
 	err := s.db.write(ctx, func(tx *transaction) (err error) {
-		n, err = tx.exec(`DELETE FROM records WHERE (bucket, key) IN (SELECT bucket, key FROM records WHERE expires_at <= ? LIMIT ?)`,
+		n, err = tx.exec(`DELETE FROM records WHERE (bucket, key) IN (SELECT bucket, key FROM records WHERE expires_ms <= ? LIMIT ?)`,
 			time.Now().UnixMilli(), max(limit, 0))
 		return err
 	})

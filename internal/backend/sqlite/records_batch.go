@@ -16,8 +16,8 @@ func (s recordStore) Fill(ctx context.Context, records []record.Record) error {
 		for _, r := range records {
 			expires := sql.NullInt64{Int64: r.ExpiresAt.UnixMilli(), Valid: !r.ExpiresAt.IsZero()}
 			_, err := tx.exec(`INSERT INTO records VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
-				SET listed = excluded.listed, version = excluded.version, value = excluded.value, expires_at = excluded.expires_at
-				WHERE expires_at <= ?`,
+				SET listed = excluded.listed, version = excluded.version, value = excluded.value, expires_ms = excluded.expires_ms
+				WHERE expires_ms <= ?`,
 				r.Bucket.Name, r.Key, r.Bucket.Listed, r.Version, r.Value, expires, now)
 			if err != nil {
 				return err

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/url"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -59,8 +60,15 @@ func Open(address string, secret []byte, log *slog.Logger) (*Client, error) {
 	}
 	c := &Client{options: options, secret: secret, log: log}
 	c.prefix = format + c.hide("namespace")[:6] + ":"
-	_ = c.connect() // Run reports it
+	if err := c.connect(); wrongPassword(err) { // Run reports any other
+		return nil, err
+	}
 	return c, nil
+}
+
+func wrongPassword(err error) bool {
+	answer, ok := errors.AsType[*driver.ValkeyError](err)
+	return ok && (strings.HasPrefix(answer.Error(), "WRONGPASS") || strings.HasPrefix(answer.Error(), "NOAUTH"))
 }
 
 func parseURL(address string) (driver.ClientOption, error) {

@@ -96,6 +96,19 @@ func TestAWrongURLIsRefusedWithoutItsPassword(t *testing.T) {
 	}
 }
 
+func TestAWrongOrMissingPasswordIsRefusedAtTheStart(t *testing.T) {
+	server := testenv.ValkeyServer(t)
+	_, err := server.Do(t.Context(), "CONFIG", "SET", "requirepass", "right")
+	check(t, err)
+	for _, credentials := range []string{"", ":hunter2@"} {
+		_, err := valkey.Open("valkey://"+credentials+server.Addr.String(), []byte(rand.Text()), quiet)
+		if err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("with %q: got %v", credentials, err)
+		}
+	}
+	open(t, "valkey://:right@"+server.Addr.String(), rand.Text())
+}
+
 func TestNodesShareBucketsThatShowNoAddress(t *testing.T) {
 	server, secret := testenv.ValkeyServer(t), rand.Text()
 	for node, allowed := range []bool{true, true, false} {

@@ -38,16 +38,16 @@ CREATE TABLE link_changes (
 );
 
 -- One row: the last position given out, and the last one forgotten.
-CREATE TABLE link_change_log (
+CREATE TABLE link_change_bounds (
     single  boolean PRIMARY KEY DEFAULT true CHECK (single),
     head    bigint NOT NULL,
     trimmed bigint NOT NULL
 );
-INSERT INTO link_change_log (head, trimmed) VALUES (0, 0);
+INSERT INTO link_change_bounds (head, trimmed) VALUES (0, 0);
 
 CREATE TABLE records (
     version    bigint NOT NULL,
-    expires_at bigint, -- milliseconds
+    expires_ms bigint,
     listed     boolean NOT NULL,
     bucket     bytea NOT NULL,
     key        bytea NOT NULL,
@@ -55,4 +55,4 @@ CREATE TABLE records (
     PRIMARY KEY (bucket, key)
 );
 
-CREATE INDEX records_expiring ON records (expires_at) WHERE expires_at IS NOT NULL;
+CREATE INDEX records_expiring ON records (expires_ms) WHERE expires_ms IS NOT NULL;

@@ -27,8 +27,8 @@ CREATE TABLE link_changes (
 ) STRICT;
 
 -- One row: the last position given out, and the last one forgotten.
-CREATE TABLE link_change_log (head INTEGER NOT NULL, trimmed INTEGER NOT NULL) STRICT;
-INSERT INTO link_change_log VALUES (0, 0);
+CREATE TABLE link_change_bounds (head INTEGER NOT NULL, trimmed INTEGER NOT NULL) STRICT;
+INSERT INTO link_change_bounds VALUES (0, 0);
 
 CREATE TABLE records (
     bucket     TEXT NOT NULL,
@@ -36,8 +36,8 @@ CREATE TABLE records (
     listed     INTEGER NOT NULL,
     version    INTEGER NOT NULL,
     value      BLOB,
-    expires_at INTEGER, -- milliseconds
+    expires_ms INTEGER,
     PRIMARY KEY (bucket, key)
 ) STRICT, WITHOUT ROWID;
 
-CREATE INDEX records_expiring ON records (expires_at) WHERE expires_at IS NOT NULL;
+CREATE INDEX records_expiring ON records (expires_ms) WHERE expires_ms IS NOT NULL;
