@@ -27,3 +27,15 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	*d = Duration(value)
 	return nil
 }
+
+// Retention is how long data is kept. It refuses 0, which could be taken for "at once" or for "never".
+type Retention Duration
+
+// UnmarshalText reads a positive duration, or "never" as 0.
+func (r *Retention) UnmarshalText(text []byte) error {
+	err := (*Duration)(r).UnmarshalText(text)
+	if err == nil && *r == 0 && string(text) != "never" {
+		return fmt.Errorf("%q is unclear: write never to keep the data for good, or a short time such as 1m", text)
+	}
+	return err
+}

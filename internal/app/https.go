@@ -4,11 +4,12 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
-	"errors"
 	"fmt"
 	"net"
 	"os"
 	"path/filepath"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/shorthop/shorthop/internal/front/https"
 	"github.com/shorthop/shorthop/internal/front/server"
@@ -96,26 +97,14 @@ func readRoots(file string) (*x509.CertPool, error) {
 
 // serveWithHTTPS serves on every listener until ctx ends or one of them fails. They drain together.
 func (n *Node) serveWithHTTPS(ctx context.Context) error {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
 	n.log.InfoContext(ctx, "serving HTTPS", "https_listen", n.secure.listener.Addr().String(), "http_listen", n.settings.HTTPListen)
 	encrypted := tls.NewListener(n.secure.listener, n.secure.certificates.TLSConfig())
-	parts := []func() error{
-		func() error { return n.server.Serve(ctx, n.listener) },
-		func() error { return n.server.Serve(ctx, encrypted) },
-		func() error { n.secure.certificates.Run(ctx); return nil },
-	}
+	parts, ctx := errgroup.WithContext(ctx)
+	parts.Go(func() error { return n.server.Serve(ctx, n.listener) })
+	parts.Go(func() error { return n.server.Serve(ctx, encrypted) })
+	parts.Go(func() error { n.secure.certificates.Run(ctx); return nil })
 	if n.secure.hop != nil {
-		parts = append(parts, func() error { return n.secure.hop.Serve(ctx, n.secure.hopListener) })
+		parts.Go(func() error { return n.secure.hop.Serve(ctx, n.secure.hopListener) })
 	}
-	ended := make(chan error)
-	for _, part := range parts {
-		go func() { ended <- part() }()
-	}
-	var err error
-	for range parts {
-		err = errors.Join(err, <-ended)
-		stop()
-	}
-	return err
+	return parts.Wait()
 }

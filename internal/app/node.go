@@ -128,9 +128,9 @@ func (n *Node) listen(ctx context.Context) (err error) {
 	if n.listener, err = n.bind(ctx, "--listen", n.settings.Listen); err != nil || n.settings.MetricsListen == "" {
 		return err
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", n.settings.MetricsListen)
+	listener, err := n.bind(ctx, "--metrics-listen", n.settings.MetricsListen)
 	if err != nil {
-		return blame("--metrics-listen", err)
+		return err
 	}
 	metrics := &http.Server{Handler: n.telemetry.Handler(), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
 	n.closeLater(metrics)

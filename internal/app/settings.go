@@ -51,19 +51,19 @@ type Settings struct {
 	ClickStream  string `group:"Storage" env:"SHORTHOP_CLICK_STREAM" placeholder:"URL" help:"embedded, postgres://… or kinesis://STREAM?region=… By default it is with the store."`
 	ClickStore   string `group:"Storage" env:"SHORTHOP_CLICK_STORE" placeholder:"URL" help:"embedded, postgres://… or clickhouse://… By default it is with the store."`
 
-	AllowSchemes      []string `group:"Links" env:"SHORTHOP_ALLOW_SCHEMES" default:"http,https" help:"Schemes that targets may have."`
-	DefaultExpiry     Duration `group:"Links" env:"SHORTHOP_DEFAULT_EXPIRY" default:"never" help:"Lifetime of links that name no expiry."`
-	PurgeAfter        Duration `group:"Links" env:"SHORTHOP_PURGE_AFTER" default:"720h" help:"When a deleted link's data is erased. Until then it can be undeleted."`
-	PurgeExpiredAfter Duration `group:"Links" env:"SHORTHOP_PURGE_EXPIRED_AFTER" default:"never" help:"The same for expired links."`
-	BrowserCache      Duration `group:"Links" env:"SHORTHOP_BROWSER_CACHE" default:"0" help:"How long a browser may keep a redirect. Such visits are not counted."`
+	AllowSchemes      []string  `group:"Links" env:"SHORTHOP_ALLOW_SCHEMES" default:"http,https" help:"Schemes that targets may have."`
+	DefaultExpiry     Duration  `group:"Links" env:"SHORTHOP_DEFAULT_EXPIRY" default:"never" help:"Lifetime of links that name no expiry."`
+	PurgeDeletedAfter Retention `group:"Links" env:"SHORTHOP_PURGE_DELETED_AFTER" default:"720h" help:"When a deleted link's data is erased. Until then it can be undeleted."`
+	PurgeExpiredAfter Retention `group:"Links" env:"SHORTHOP_PURGE_EXPIRED_AFTER" default:"never" help:"The same for expired links."`
+	BrowserCache      Duration  `group:"Links" env:"SHORTHOP_BROWSER_CACHE" default:"0" help:"How long a browser may keep a redirect. Such visits are not counted."`
 
 	CDNCache      Duration `group:"CDN" env:"SHORTHOP_CDN_CACHE" name:"cdn-cache" default:"0" help:"How long a CDN may keep a plain redirect."`
 	CDNPurgeURL   []string `group:"CDN" env:"SHORTHOP_CDN_PURGE_URL" name:"cdn-purge-url" placeholder:"URL" help:"Where to send purges. Repeat it for each Varnish."`
 	CDNPurgeDelay Duration `group:"CDN" env:"SHORTHOP_CDN_PURGE_DELAY" name:"cdn-purge-delay" default:"3s" help:"When to purge a second time: 2s more than the replicas' lag."`
 
-	ClickRetention Duration `group:"Clicks" env:"SHORTHOP_CLICK_RETENTION" default:"720h" help:"How long single clicks are kept. Rollups stay."`
-	GeoIPDB        string   `group:"Clicks" env:"SHORTHOP_GEOIP_DB" name:"geoip-db" placeholder:"FILE" help:"An mmdb file of countries."`
-	CountryHeader  string   `group:"Clicks" env:"SHORTHOP_COUNTRY_HEADER" placeholder:"NAME" help:"A CDN's country header, such as CF-IPCountry."`
+	ClickRetention Retention `group:"Clicks" env:"SHORTHOP_CLICK_RETENTION" default:"720h" help:"How long single clicks are kept. Rollups stay."`
+	GeoIPDB        string    `group:"Clicks" env:"SHORTHOP_GEOIP_DB" name:"geoip-db" placeholder:"FILE" help:"An mmdb file of countries."`
+	CountryHeader  string    `group:"Clicks" env:"SHORTHOP_COUNTRY_HEADER" placeholder:"NAME" help:"A CDN's country header, such as CF-IPCountry."`
 
 	Anonymous     bool       `group:"Abuse" env:"SHORTHOP_ANONYMOUS" help:"Allow creating without a key. Such links end after 2 years without a click."`
 	CreateRate    limit.Rate `group:"Abuse" env:"SHORTHOP_CREATE_RATE" default:"6000/m" help:"New links for each user and each address. 0 is no limit."`

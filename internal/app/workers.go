@@ -26,7 +26,7 @@ func (n *Node) addWorkers(context.Context) error {
 		Links:             n.links,
 		Changes:           n.store.changes,
 		Stats:             n.stats,
-		PurgeDeletedAfter: time.Duration(n.settings.PurgeAfter),
+		PurgeDeletedAfter: time.Duration(n.settings.PurgeDeletedAfter),
 		PurgeExpiredAfter: time.Duration(n.settings.PurgeExpiredAfter),
 	}
 	n.every(time.Minute, "sweep links", leases.Alone("sweep links", sweeper.Sweep))

@@ -92,6 +92,9 @@ func (e *Error) After(wait time.Duration) *Error {
 	return &delayed
 }
 
+// RetrySeconds returns a wait as Retry-After gives it: in whole seconds, and never too soon.
+func RetrySeconds(wait time.Duration) int { return max(1, int((wait+time.Second-1)/time.Second)) }
+
 func (e *Error) Error() string {
 	if e.cause != nil {
 		return e.Code + ": " + e.cause.Error()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -45,6 +46,7 @@ type Domains struct {
 type domainSet struct {
 	byID   map[ref.Domain]*Domain
 	byHost map[string]*Domain
+	names  map[string]bool // the hosts without their ports
 }
 
 // NewDomains returns a copy that knows only the default domain until it is refreshed.
@@ -73,8 +75,15 @@ func (d *Domains) replace(rows []record.Row[Domain]) {
 		}
 		set.byID[domain.ID], set.byHost[domain.Host] = &domain, &domain
 	}
+	set.names = make(map[string]bool, len(set.byHost))
+	for host := range set.byHost {
+		set.names[(&url.URL{Host: host}).Hostname()] = true
+	}
 	d.current.Store(set)
 }
+
+// HasName reports whether name, in lower case, is that of a domain on any port. A retired one still has links.
+func (d *Domains) HasName(name string) bool { return d.current.Load().names[name] }
 
 // Base returns the public address.
 func (d *Domains) Base() BaseURL { return d.base }

@@ -156,7 +156,7 @@ func (s *Service) land(ctx context.Context, pending []*arrival, draw int, dryRun
 	}
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(sideBySide)
-	var added []Link
+	added := links[:0]
 	for i, a := range pending {
 		if a.Added = stored[i]; a.Added {
 			added = append(added, a.link)

@@ -72,7 +72,7 @@ func (s *Service) exportedTeams(ctx context.Context, actor auth.Actor, name stri
 	}
 	teams, err := s.Auth.Teams(ctx, actor)
 	if actor.MayRead(ref.NoTeam) == nil {
-		teams = append(teams, auth.Team{ID: ref.NoTeam, Name: noTeam})
+		teams = append(teams, auth.Team{ID: ref.NoTeam, Name: ref.NoTeamName})
 	}
 	return teams, err
 }

@@ -33,7 +33,7 @@ type placement struct {
 }
 
 func (j *importJob) readOptions(ctx context.Context) (err error) {
-	j.places = places{hosts: map[string]*placement{}, team: j.actor.Team, teams: map[string]ref.Team{noTeam: ref.NoTeam}, users: map[string]ref.User{}}
+	j.places = places{hosts: map[string]*placement{}, team: j.actor.Team, teams: map[string]ref.Team{ref.NoTeamName: ref.NoTeam}, users: map[string]ref.User{}}
 	if err := j.Links.Domains.Refresh(ctx); err != nil {
 		return err
 	}

@@ -9,9 +9,6 @@ import (
 	"github.com/shorthop/shorthop/internal/stats"
 )
 
-// noTeam stands in an export for the owner of links made without a key. No team can have this name.
-const noTeam = "(none)"
-
 // Counter knows how often links were visited.
 type Counter interface {
 	// Totals returns the lifetime counts of each link, in order, with its imported clicks.

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -52,7 +51,7 @@ func problemOf(err *fault.Error) *problem {
 	p := newProblem(err.Kind.Status(), err.Code, err.Detail)
 	p.Field = err.Field
 	if err.Kind == fault.RateLimited || err.Kind == fault.Unavailable {
-		p.RetryAfter = max(1, int((err.RetryAfter+time.Second-1)/time.Second))
+		p.RetryAfter = fault.RetrySeconds(err.RetryAfter)
 	}
 	return p
 }

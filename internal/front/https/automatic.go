@@ -122,7 +122,7 @@ func (a *Automatic) Close() error {
 func (a *Automatic) baseName() string { return hostname(a.config.Domains.Base().Host) }
 
 func (a *Automatic) permit(_ context.Context, name string) error {
-	if !serves(a.config.Domains, name) || !Certifiable(name, a.config.Directory) {
+	if !a.config.Domains.HasName(name) || !Certifiable(name, a.config.Directory) {
 		return errNotServed
 	}
 	return nil

@@ -3,11 +3,8 @@ package https
 import (
 	"net"
 	"net/url"
-	"slices"
 
 	"github.com/caddyserver/certmagic"
-
-	"github.com/shorthop/shorthop/internal/link"
 )
 
 // hostname returns host without its port, which no certificate names.
@@ -20,13 +17,4 @@ func Certifiable(host, directory string) bool {
 		return false
 	}
 	return certmagic.SubjectQualifiesForCert(name) && net.ParseIP(name) == nil
-}
-
-// serves reports whether name, in lower case, is that of a domain. A retired one still has links.
-func serves(domains *link.Domains, name string) bool {
-	if domains.Serving([]byte(name)).Host == name {
-		return true
-	}
-	// Only a domain that is registered with a port is left.
-	return slices.ContainsFunc(domains.All(), func(d link.Domain) bool { return hostname(d.Host) == name })
 }

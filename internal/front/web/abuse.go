@@ -4,6 +4,7 @@ import (
 	"net/url"
 
 	"github.com/shorthop/shorthop/internal/abuse"
+	"github.com/shorthop/shorthop/internal/fault"
 	"github.com/shorthop/shorthop/internal/link"
 )
 
@@ -32,7 +33,7 @@ type reportRow struct {
 	Row linkRow
 }
 
-func (a *App) reportsPage(r *request) error {
+func (a *App) reportQueuePage(r *request) error {
 	reports, err := a.Abuse.Reports(r.Context(), r.actor)
 	if err != nil {
 		return err
@@ -75,8 +76,12 @@ func (a *App) changeUserLinks(r *request) error {
 		return err
 	}
 	change, done := a.Abuse.ReinstateAll, "Reinstated "
-	if r.value("do") == "take-down" {
+	switch r.value("do") {
+	case "reinstate":
+	case "take-down":
 		change, done = a.Abuse.TakeDownAll, "Took down "
+	default:
+		return fault.Field("do", "Choose whether to take down or reinstate the links.")
 	}
 	changed, err := change(r.Context(), r.actor, user)
 	if err != nil {

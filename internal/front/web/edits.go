@@ -31,9 +31,10 @@ func (r *request) edited(names ...string) bool {
 	})
 }
 
-// digest is the same for an empty field and an absent one, such as an unticked box.
+// digest is the same for an empty field and an absent one, such as an unticked box,
+// and with or without the blank row that ends a list when scripts are off.
 func digest(texts []string) string {
-	text := strings.Join(texts, "\n")
+	text := strings.TrimRight(strings.Join(texts, "\n"), "\n")
 	if text == "" {
 		return ""
 	}

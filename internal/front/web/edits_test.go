@@ -1,12 +1,15 @@
 package web_test
 
 import (
+	"context"
+	"net/http"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/shorthop/shorthop/internal/auth"
 	"github.com/shorthop/shorthop/internal/link"
+	"github.com/shorthop/shorthop/internal/ref"
 )
 
 func TestSavingALinkKeepsWhatChangedWhileItsEditorWasOpen(t *testing.T) {
@@ -74,5 +77,39 @@ func TestTheBrowserMayCheckTimesAndNumbers(t *testing.T) {
 				t.Errorf("%s turns the check off", path)
 			}
 		}
+	}
+}
+
+func TestTheBlankRuleThatShowsWithoutScriptsIsNoEdit(t *testing.T) {
+	s := newSite(t, siteOptions{})
+	l := s.addLink(s.admin(), "menu", link.Details{URL: "https://example.com/", Rules: []link.Rule{{URL: "https://example.com/a", Weight: 1}}})
+	v := s.signedIn(admin)
+	const editor = "/-/link/edit?code=menu"
+	form := v.get(editor).form("/-/link/edit")
+	theirs := []link.Rule{{URL: "https://example.com/b", Weight: 1}}
+	theirs = must(s.Links.Edit(t.Context(), s.admin(), l.Key, link.Patch{Rules: &theirs})).Rules
+
+	form.Add("rule_url", "")
+	form.Add("rule_weight", "")
+	v.follow(v.post(editor, form))
+	if diff := cmp.Diff(theirs, s.stored("menu").Rules); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+type unreadableStore struct{ link.Store }
+
+func (unreadableStore) Get(context.Context, ref.Link) (link.Link, error) { return link.Link{}, errDown }
+
+func TestAnEditIsKeptInItsFormWhileTheStoreIsDown(t *testing.T) {
+	s := newSite(t, siteOptions{})
+	s.addLink(s.admin(), "menu", link.Details{URL: "https://example.com/"})
+	v := s.signedIn(admin)
+	const editor = "/-/link/edit?code=menu"
+	form := v.get(editor).form("/-/link/edit")
+	form.Set("title", "Winter menu")
+	s.Links.Store = unreadableStore{s.Links.Store}
+	if kept := v.post(editor, form).want(http.StatusServiceUnavailable).form("/-/link/edit"); kept.Get("title") != "Winter menu" {
+		t.Errorf("the form has %v", kept)
 	}
 }

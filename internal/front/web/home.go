@@ -7,10 +7,14 @@ import (
 	"net/url"
 
 	"github.com/shorthop/shorthop/internal/auth"
+	"github.com/shorthop/shorthop/internal/fault"
 	"github.com/shorthop/shorthop/internal/link"
 )
 
 const recentLinks = 5
+
+var errSignedOut = fault.New(fault.Unauthenticated, "signed_out",
+	"You were signed out. Sign in, or press Shorten again to make a link that belongs to nobody.")
 
 type homeData struct {
 	Link   linkForm
@@ -67,6 +71,9 @@ func (a *App) createLink(r *request) error {
 }
 
 func (a *App) makeLink(r *request) (*madeLink, error) {
+	if r.actor.Anonymous() && r.value("signed_in") != "" {
+		return nil, errSignedOut
+	}
 	details, err := readDetails(r.PostForm, r.zone())
 	if err != nil {
 		return nil, err

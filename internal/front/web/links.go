@@ -3,8 +3,6 @@ package web
 import (
 	"cmp"
 	"net/url"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/shorthop/shorthop/internal/fault"
@@ -176,14 +174,10 @@ func (a *App) bulkChange(r *request) (change func(ref.Link) error, done string, 
 	return nil, "", fault.Field("do", "Choose whether to tag, delete or restore the links.")
 }
 
-// parseKey is the inverse of [ref.Link.String]. Other text gives a key that no link has.
+// parseKey leaves it to the service to say that damaged text names no link.
 func parseKey(text string) ref.Link {
-	number, code, _ := strings.Cut(text, "/")
-	domain, err := strconv.ParseInt(number, 10, 64)
-	if err != nil {
-		return ref.Link{}
-	}
-	return ref.Link{Domain: ref.Domain(domain), Code: code}
+	key, _ := ref.ParseLink(text)
+	return key
 }
 
 func (a *App) editLinkPage(r *request) error {
@@ -205,17 +199,28 @@ func (a *App) showEditor(r *request, l link.Link) error {
 }
 
 func (a *App) editLink(r *request) error {
-	l, err := a.namedLink(r)
+	key, err := a.Links.Domains.Key(r.value("domain"), r.value("code"))
 	if err != nil {
 		return err
 	}
-	patch, err := readPatch(r)
+	l, err := a.Links.Get(r.Context(), r.actor, key)
 	if err == nil {
-		_, err = a.Links.Edit(r.Context(), r.actor, l.Key, patch)
+		err = a.saveLink(r, key)
+	} else if !fault.Is(err, fault.Unavailable) {
+		return err
 	}
+	l.Key = key // all that the editor needs to show again what was typed
 	if err != nil {
 		r.reject("link", a.row(l).At("/-/link/edit"), err)
 		return a.showEditor(r, l)
 	}
 	return r.redirect(a.row(l).At("/-/link"), "The link is saved.")
+}
+
+func (a *App) saveLink(r *request, key ref.Link) error {
+	patch, err := readPatch(r)
+	if err == nil {
+		_, err = a.Links.Edit(r.Context(), r.actor, key, patch)
+	}
+	return err
 }

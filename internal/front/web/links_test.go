@@ -202,3 +202,21 @@ func TestLinksCanBeManagedWhileTheClickStoreIsDown(t *testing.T) {
 	}
 	v.get("/-/link?code=menu").want(http.StatusOK).shows("Edit", "Storage is not answering.")
 }
+
+func TestASessionThatHasEndedMakesNoAnonymousLink(t *testing.T) {
+	s := newSite(t, siteOptions{anonymous: true})
+	form := s.signedIn(admin).get("/?url=example.com/mine").form("/-/new")
+	v := s.stranger()
+	again := v.post("/-/new", form).shows("You were signed out").form("/-/new")
+	if made := s.allLinks(); len(made) > 0 {
+		t.Fatalf("made %+v", made)
+	}
+	v.post("/-/new", again).shows("Your short link", "example.com/mine")
+}
+
+func TestAnonymousLinksStayListedWhenNoMoreCanBeMade(t *testing.T) {
+	s := newSite(t, siteOptions{anonymous: true})
+	s.stranger().post("/-/new", url.Values{"url": {"example.com"}}).want(http.StatusOK)
+	s.Links.Anonymous = false
+	s.signedIn(admin).get("/-/links").shows("Anonymous links")
+}

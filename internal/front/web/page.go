@@ -9,13 +9,15 @@ import (
 	"net/url"
 	"path"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/shorthop/shorthop/internal/auth"
 )
 
-// pages holds, for each file in templates/pages, the layout with that page in it.
-type pages map[string]*template.Template
+// pages holds, for each file in templates/pages, the layout with that page in it. Each has its
+// own copy of the layout, so it is made when first shown: many nodes never show one.
+type pages map[string]func() (*template.Template, error)
 
 func parsePages(funcs template.FuncMap) (pages, error) {
 	frame, err := template.New("layout.html").Funcs(funcs).ParseFS(files, "templates/*.html")
@@ -28,11 +30,9 @@ func parsePages(funcs template.FuncMap) (pages, error) {
 	}
 	parsed := pages{}
 	for _, name := range names {
-		whole, err := template.Must(frame.Clone()).ParseFS(files, name)
-		if err != nil {
-			return nil, err
-		}
-		parsed[strings.TrimSuffix(path.Base(name), ".html")] = whole
+		parsed[strings.TrimSuffix(path.Base(name), ".html")] = sync.OnceValues(func() (*template.Template, error) {
+			return template.Must(frame.Clone()).ParseFS(files, name)
+		})
 	}
 	return parsed, nil
 }
@@ -82,8 +82,12 @@ func (r *request) render(name string, data any) error {
 		// The page that reports an outage must not fail for want of a name.
 		p.UserName, _ = r.app.Auth.UserName(r.Context(), r.actor.User)
 	}
+	whole, err := r.app.pages[name]()
+	if err != nil {
+		return err
+	}
 	var body bytes.Buffer
-	if err := r.app.pages[name].Execute(&body, p); err != nil {
+	if err := whole.Execute(&body, p); err != nil {
 		return err
 	}
 	r.startPage()

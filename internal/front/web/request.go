@@ -2,11 +2,13 @@ package web
 
 import (
 	"errors"
-	"math"
+	"mime"
 	"net/http"
 	"net/netip"
 	"strconv"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/shorthop/shorthop/internal/auth"
 	"github.com/shorthop/shorthop/internal/fault"
@@ -94,7 +96,7 @@ func (r *request) refuse(problem *fault.Error) {
 		r.status = http.StatusForbidden // a 401 must come with a challenge for HTTP authentication
 	}
 	if problem.RetryAfter > 0 {
-		r.w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(problem.RetryAfter.Seconds()))))
+		r.w.Header().Set("Retry-After", strconv.Itoa(fault.RetrySeconds(problem.RetryAfter)))
 	}
 }
 
@@ -112,4 +114,22 @@ func (r *request) zone() *time.Location {
 		r.location = location
 	}
 	return r.location
+}
+
+// next returns the page that the request asks to go on to, if it is one of ours.
+func (r *request) next(otherwise string) string {
+	next := r.value("next")
+	path, _, _ := strings.Cut(next, "?")
+	// Without dots, escapes or backslashes, a path cannot climb out to a short link.
+	ours := strings.HasPrefix(path, "/-/") && strings.Trim(path, "abcdefghijklmnopqrstuvwxyz-/") == ""
+	if !ours || strings.ContainsFunc(next, unicode.IsControl) {
+		return otherwise
+	}
+	return next
+}
+
+// attach makes the response a file to save.
+func (r *request) attach(name, contentType string) {
+	r.w.Header().Set("Content-Type", contentType)
+	r.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
 }

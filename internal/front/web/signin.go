@@ -3,8 +3,9 @@ package web
 import (
 	"strings"
 	"time"
-	"unicode"
 )
+
+const passwordPath = "/-/settings/password"
 
 func (a *App) signInPage(r *request) error {
 	if !r.actor.Anonymous() && r.rejected == nil {
@@ -22,18 +23,6 @@ func (a *App) signIn(r *request) error {
 	}
 	r.startSession(session)
 	return r.redirect(r.next(homePath), "")
-}
-
-// next returns the page that the request asks to go on to, if it is one of ours.
-func (r *request) next(otherwise string) string {
-	next := r.value("next")
-	path, _, _ := strings.Cut(next, "?")
-	// Without dots, escapes or backslashes, a path cannot climb out to a short link.
-	ours := strings.HasPrefix(path, "/-/") && strings.Trim(path, "abcdefghijklmnopqrstuvwxyz-/") == ""
-	if !ours || strings.ContainsFunc(next, unicode.IsControl) {
-		return otherwise
-	}
-	return next
 }
 
 func (a *App) signOut(r *request) error {
@@ -80,4 +69,17 @@ func (a *App) join(r *request) error {
 	}
 	r.startSession(session)
 	return r.redirect(homePath, "Welcome. Your account is ready.")
+}
+
+func (a *App) changePasswordPage(r *request) error { return r.render("change-password", nil) }
+
+func (a *App) changePassword(r *request) error {
+	session, err := a.Auth.ChangePassword(r.Context(), r.actor, r.value("current_password"), r.value("password"))
+	if err != nil {
+		r.Form.Del("current_password")
+		r.reject("password", passwordPath, err)
+		return a.changePasswordPage(r)
+	}
+	r.startSession(session)
+	return r.redirect(passwordPath, "Your password is changed, and your other devices are signed out.")
 }

@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"maps"
-	"mime"
 	"net/url"
 	"slices"
 	"time"
@@ -97,7 +96,7 @@ func (a *App) dashboard(r *request, read func(*request) (insight.Report, error),
 	return d, nil
 }
 
-func (a *App) teamReport(r *request) (insight.Report, error) {
+func (a *App) teamStats(r *request) (insight.Report, error) {
 	team, err := a.team(r)
 	if err != nil {
 		return insight.Report{}, err
@@ -106,7 +105,7 @@ func (a *App) teamReport(r *request) (insight.Report, error) {
 	return a.Insight.Team(r.Context(), r.actor, insight.Scope{Team: &team, Tag: r.value("tag")}, period)
 }
 
-func (a *App) linkReport(r *request) (insight.Report, error) {
+func (a *App) linkStats(r *request) (insight.Report, error) {
 	key, err := a.Links.Domains.Key(r.value("domain"), r.value("code"))
 	if err != nil {
 		return insight.Report{}, err
@@ -116,7 +115,7 @@ func (a *App) linkReport(r *request) (insight.Report, error) {
 }
 
 func (a *App) statsPage(r *request) error {
-	board, err := a.dashboard(r, a.teamReport, "team", "tag")
+	board, err := a.dashboard(r, a.teamStats, "team", "tag")
 	if err != nil {
 		return err
 	}
@@ -135,7 +134,7 @@ func (a *App) linkPage(r *request) error {
 	if err != nil {
 		return err
 	}
-	board, err := a.dashboard(r, a.linkReport, "code", "domain")
+	board, err := a.dashboard(r, a.linkStats, "code", "domain")
 	if err != nil {
 		return err
 	}
@@ -156,8 +155,8 @@ func (a *App) linkPage(r *request) error {
 	}{row, maker, code, board})
 }
 
-// reportCSV returns a handler that downloads what read finds.
-func (a *App) reportCSV(read func(*request) (insight.Report, error)) func(*request) error {
+// statsCSV returns a handler that downloads what read finds.
+func (a *App) statsCSV(read func(*request) (insight.Report, error)) func(*request) error {
 	return func(r *request) error {
 		report, err := read(r)
 		if err != nil {
@@ -167,10 +166,4 @@ func (a *App) reportCSV(read func(*request) (insight.Report, error)) func(*reque
 		_ = a.Insight.WriteCSV(r.w, report) // fails only if the client has gone
 		return nil
 	}
-}
-
-// attach makes the response a file to save.
-func (r *request) attach(name, contentType string) {
-	r.w.Header().Set("Content-Type", contentType)
-	r.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
 }

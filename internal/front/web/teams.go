@@ -5,22 +5,18 @@ import (
 	"strings"
 
 	"github.com/shorthop/shorthop/internal/auth"
+	"github.com/shorthop/shorthop/internal/link"
 	"github.com/shorthop/shorthop/internal/ref"
 )
 
-const (
-	teamsPath = "/-/admin/teams"
-
-	// nobodysTeam stands in an address for the links made without an account. No team can have this name.
-	nobodysTeam = "(none)"
-)
+const teamsPath = "/-/admin/teams"
 
 // team returns the team that the request names, which is the actor's own if it names none.
 func (a *App) team(r *request) (ref.Team, error) {
 	switch name := r.value("team"); name {
 	case "":
 		return r.actor.Team, nil
-	case nobodysTeam:
+	case ref.NoTeamName:
 		return ref.NoTeam, nil
 	default:
 		team, err := a.Auth.Team(r.Context(), r.actor, name)
@@ -43,13 +39,19 @@ func (a *App) teamChoices(r *request) ([]choice, error) {
 			choices = append(choices, choice{team.Name, team.Name})
 		}
 	}
-	if a.Links.Anonymous {
-		choices = append(choices, choice{nobodysTeam, "Anonymous links"})
+	if a.Links.Anonymous || a.hasAnonymousLinks(r) {
+		choices = append(choices, choice{ref.NoTeamName, "Anonymous links"})
 	}
 	if len(choices) == 1 {
 		return nil, nil
 	}
 	return choices, nil
+}
+
+// hasAnonymousLinks reports whether any are left from a time when they could be made.
+func (a *App) hasAnonymousLinks(r *request) bool {
+	page, _ := a.Links.List(r.Context(), r.actor, link.Query{Team: new(ref.NoTeam), Limit: 1})
+	return len(page.Links) > 0
 }
 
 type teamRow struct {

@@ -31,6 +31,12 @@ func (a *App) bookmarklet() template.URL {
 }
 
 func (a *App) setToken(r *request) error {
+	// The page is still open from before a download for ShareX made one.
+	if token, err := a.Tokens.Token(r.Context(), r.actor); err != nil {
+		return err
+	} else if token != "" {
+		return r.redirect(toolsPath, "You already have a token. To set another, revoke it first.")
+	}
 	if _, err := a.Tokens.SetToken(r.Context(), r.actor, r.value("token")); err != nil {
 		r.reject("token", toolsPath, err)
 		return a.toolsPage(r)

@@ -32,7 +32,6 @@ type transferData struct {
 func (a *App) transferPage(r *request) error { return a.showTransfer(r, nil) }
 
 func (a *App) showTransfer(r *request, report *transfer.Report) error {
-	teams, _ := a.teamChoices(r) // an import's report matters more than this list
 	data := transferData{
 		Domains:    []choice{{"", "The default, or as in a Shorthop export"}},
 		Teams:      []choice{{"", "Yours, or as in a Shorthop export"}},
@@ -42,9 +41,10 @@ func (a *App) showTransfer(r *request, report *transfer.Report) error {
 		Report:     report,
 	}
 	data.Domains = append(data.Domains, a.domainChoices(func(d link.Domain) bool { return !d.Retired })...)
-	for _, team := range teams {
-		if team.Value != "" && team.Value != nobodysTeam {
-			data.Teams = append(data.Teams, team)
+	if r.actor.MayOversee() == nil {
+		teams, _ := a.Auth.Teams(r.Context(), r.actor) // an import's report matters more than this list
+		for _, team := range teams {
+			data.Teams = append(data.Teams, choice{team.Name, team.Name})
 		}
 	}
 	return r.render("transfer", data)

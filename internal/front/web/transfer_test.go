@@ -96,9 +96,10 @@ func TestTheUntouchedImportFormKeepsTheDomainsOfAnExport(t *testing.T) {
 func TestTheShareXConfigurationHoldsTheUsersToken(t *testing.T) {
 	s := newSite(t, siteOptions{})
 	v := s.signedIn(admin)
-	first, second := v.post("/-/settings/sharex", nil).want(http.StatusOK), v.post("/-/settings/sharex", nil)
-	if first.body != second.body {
-		t.Error("a second download replaced the token of the first")
+	first := v.post("/-/settings/sharex", nil).want(http.StatusOK)
+	v.follow(v.post("/-/settings/token", nil)).shows("You already have a token")
+	if second := v.post("/-/settings/sharex", nil); first.body != second.body {
+		t.Error("the token of the first download was replaced")
 	}
 	var config struct{ Arguments struct{ Signature string } }
 	check(t, json.Unmarshal([]byte(first.body), &config))

@@ -2,7 +2,6 @@ package web
 
 import (
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/shorthop/shorthop/internal/auth"
@@ -11,28 +10,12 @@ import (
 	"github.com/shorthop/shorthop/internal/ref"
 )
 
-const (
-	usersPath    = "/-/admin/users"
-	maxShownRows = 100
-)
+const usersPath = "/-/admin/users"
 
 var roles = []choice{
 	{string(auth.Member), "Member: makes and edits links"},
 	{string(auth.Viewer), "Viewer: only looks"},
 	{string(auth.Admin), "Admin: runs the server"},
-}
-
-// shortlist is the start of a list that a search narrows down.
-type shortlist[T any] struct {
-	Rows   []T
-	Hidden int
-}
-
-func narrow[T any](all []T, search string, text func(T) string) shortlist[T] {
-	search = strings.ToLower(strings.TrimSpace(search))
-	all = slices.DeleteFunc(all, func(row T) bool { return !strings.Contains(strings.ToLower(text(row)), search) })
-	shown := min(len(all), maxShownRows)
-	return shortlist[T]{all[:shown], len(all) - shown}
 }
 
 func (a *App) usersPage(r *request) error {

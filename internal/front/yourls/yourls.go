@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"log/slog"
+	"mime"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -107,8 +109,10 @@ func (h *Handler) answer(w http.ResponseWriter, r *http.Request) (reply, error) 
 // readParams fills r.Form from the query and from a body in either form encoding.
 func readParams(w http.ResponseWriter, r *http.Request) error {
 	r.Body = http.MaxBytesReader(w, r.Body, maxBodyBytes)
-	r.URL.RawQuery = strings.ReplaceAll(r.URL.RawQuery, ";", "%3B") // PHP takes it as text, and so clients leave it bare
-	err := r.ParseForm()
+	err := escapeSemicolons(r)
+	if err == nil {
+		err = r.ParseForm()
+	}
 	if err == nil {
 		err = r.ParseMultipartForm(maxBodyBytes) // all in memory, so there are no files to remove
 	}
@@ -119,6 +123,17 @@ func readParams(w http.ResponseWriter, r *http.Request) error {
 		return fault.New(fault.Invalid, "malformed_request", "The parameters cannot be read. Percent-encode each value.")
 	}
 	return nil
+}
+
+// escapeSemicolons is needed because PHP takes them as text, and so clients leave them bare.
+func escapeSemicolons(r *http.Request) error {
+	r.URL.RawQuery = strings.ReplaceAll(r.URL.RawQuery, ";", "%3B")
+	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/x-www-form-urlencoded" {
+		return nil
+	}
+	body, err := io.ReadAll(r.Body)
+	r.Body = io.NopCloser(strings.NewReader(strings.ReplaceAll(string(body), ";", "%3B")))
+	return err
 }
 
 // refuse puts an error in the protocol's terms.
@@ -138,7 +153,7 @@ func (h *Handler) refuse(ctx context.Context, w http.ResponseWriter, err error) 
 		status, code = http.StatusBadRequest, "keyword"
 	}
 	if f.RetryAfter > 0 {
-		w.Header().Set("Retry-After", strconv.Itoa(max(int(f.RetryAfter.Seconds()), 1)))
+		w.Header().Set("Retry-After", strconv.Itoa(fault.RetrySeconds(f.RetryAfter)))
 	}
 	return reply{status, f.Detail, object{
 		{"status", "fail"}, {"code", "error:" + code}, {"message", f.Detail}, {"errorCode", status}, {"statusCode", status},

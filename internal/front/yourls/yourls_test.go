@@ -149,6 +149,7 @@ func TestAWordPressPluginGetsPlainTextEachTimeAPostIsSaved(t *testing.T) {
 func TestAPhoneAppCanLeaveASemicolonBare(t *testing.T) {
 	s := newServer(t)
 	s.expect(s.get(signed+"format=json&action=shorturl&url=https://example.com/x;y"), 200, `"url":"https://example.com/x;y"`)
+	s.expect(s.post("", signed+"format=json&action=shorturl&url=https://example.com/y;z"), 200, `"url":"https://example.com/y;z"`)
 }
 
 func TestN8nExpandsAndReadsStatistics(t *testing.T) {

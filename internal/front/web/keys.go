@@ -8,10 +8,7 @@ import (
 	"github.com/shorthop/shorthop/internal/fault"
 )
 
-const (
-	keysPath     = "/-/settings/keys"
-	passwordPath = "/-/settings/password"
-)
+const keysPath = "/-/settings/keys"
 
 var keyLives = []choice{{"", "Never"}, {"7", "In 7 days"}, {"30", "In 30 days"}, {"90", "In 90 days"}, {"365", "In a year"}}
 
@@ -61,17 +58,4 @@ func (a *App) revokeKeyFrom(r *request, path string) error {
 		return err
 	}
 	return r.redirect(path, "The key is revoked.")
-}
-
-func (a *App) changePasswordPage(r *request) error { return r.render("change-password", nil) }
-
-func (a *App) changePassword(r *request) error {
-	session, err := a.Auth.ChangePassword(r.Context(), r.actor, r.value("current_password"), r.value("password"))
-	if err != nil {
-		r.Form.Del("current_password")
-		r.reject("password", passwordPath, err)
-		return a.changePasswordPage(r)
-	}
-	r.startSession(session)
-	return r.redirect(passwordPath, "Your password is changed, and your other devices are signed out.")
 }
