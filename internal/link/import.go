@@ -208,10 +208,10 @@ func (s *Service) PointAliases(ctx context.Context, keys []ref.Link) error {
 		pointers[i] = record.Row[string]{Key: Folded(key).String(), Value: key.Code}
 	}
 	slices.SortFunc(pointers, func(a, b record.Row[string]) int { return strings.Compare(a.Key, b.Key) })
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(4) // so that they share commits
 	for some := range slices.Chunk(pointers, MaxBatch) {
-		if err := s.aliases.pointers.Fill(ctx, some); err != nil {
-			return err
-		}
+		group.Go(func() error { return s.aliases.pointers.Fill(ctx, some) })
 	}
-	return nil
+	return group.Wait()
 }

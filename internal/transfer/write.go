@@ -15,7 +15,7 @@ import (
 
 const (
 	maxBatchBytes = 2 << 20 // ends a batch of very long rows early
-	maxUnderWay   = 4       // batches: some share a commit while the others are screened
+	maxUnderWay   = 3       // batches: some share a commit while the others are screened
 	aliasesAtOnce = 64_000
 )
 

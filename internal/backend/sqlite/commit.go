@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"runtime"
 	"strings"
 	"sync"
@@ -13,11 +12,7 @@ import (
 	driver "modernc.org/sqlite"
 )
 
-const (
-	maxGroup = 256
-	// scrubDelay is how long the write-ahead log may keep a copy of what was deleted.
-	scrubDelay = 30 * time.Second
-)
+const maxGroup = 256
 
 var errClosed = errors.New("the database is closed")
 
@@ -27,6 +22,7 @@ type committer struct {
 	pool    *sql.DB
 	conn    *sql.Conn
 	tx      transaction
+	log     checkpointer
 	writes  chan *pendingWrite // unbuffered: a caller can give up until its write is taken
 	closing chan struct{}
 	running sync.WaitGroup
@@ -40,7 +36,7 @@ type pendingWrite struct {
 }
 
 func startCommitter(ctx context.Context, path string, pragmas []string) (*committer, error) {
-	pool, err := connect(path)
+	pool, err := connect(path, "synchronous(full)", "fullfsync(on)") // the second matters on macOS only
 	if err != nil {
 		return nil, err
 	}
@@ -52,11 +48,10 @@ func startCommitter(ctx context.Context, path string, pragmas []string) (*commit
 		pool: pool, conn: conn, tx: transaction{statements: newStatements(conn)},
 		writes: make(chan *pendingWrite), closing: make(chan struct{}),
 	}
+	// A process that was killed may have left a log to scrub.
+	c.log = checkpointer{writer: conn, aside: pool, limit: longLog, scrubDue: time.After(scrubDelay)}
 	c.close = sync.OnceValue(c.stop)
-	usual := []string{
-		"synchronous(full)", "fullfsync(on)", // the second matters on macOS only
-		"secure_delete(on)", "temp_store(memory)", "cache_size(-8000)", "wal_autocheckpoint(8000)",
-	}
+	usual := []string{"secure_delete(on)", "temp_store(memory)", "cache_size(-8000)", "wal_autocheckpoint(0)"}
 	for _, pragma := range append(usual, pragmas...) {
 		if _, err := conn.ExecContext(ctx, "PRAGMA "+pragma); err != nil {
 			return nil, errors.Join(err, c.close())
@@ -89,18 +84,16 @@ func (c *committer) submit(ctx context.Context, apply func(*transaction) error) 
 }
 
 func (c *committer) run() {
-	scrub := time.After(scrubDelay) // a process that was killed may have left a log
+	defer c.log.wait()
 	for {
 		select {
 		case first := <-c.writes:
 			c.commit(c.gather(first))
-			if scrub == nil {
-				scrub = time.After(scrubDelay)
-			}
-		case <-scrub:
-			if scrub = nil; !c.emptyLog() {
-				scrub = time.After(scrubDelay)
-			}
+			c.log.committed()
+		case <-c.log.scrubDue:
+			c.log.startScrub()
+		case <-c.log.moved:
+			c.log.finish()
 		case <-c.closing:
 			return
 		}
@@ -161,19 +154,6 @@ func (c *committer) applyAll(group []*pendingWrite) error {
 	}
 	_, err := c.tx.exec("COMMIT")
 	return err
-}
-
-// emptyLog moves the write-ahead log into the file and truncates it, and reports whether
-// it could. Writes wait meanwhile, so it soon gives way to a long reader such as a backup.
-func (c *committer) emptyLog() bool {
-	ctx := context.Background()
-	waitAtMost := func(millis int) { _, _ = c.conn.ExecContext(ctx, fmt.Sprintf("PRAGMA busy_timeout(%d)", millis)) }
-	waitAtMost(100)
-	defer waitAtMost(lockWaitMillis)
-
-	var busy bool
-	err := c.conn.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&busy, new(int), new(int))
-	return err == nil && !busy
 }
 
 // transaction is what a write works through. Its calls take no context, since

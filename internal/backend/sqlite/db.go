@@ -52,7 +52,7 @@ func openPath(ctx context.Context, path, schema string, pragmas []string) (*data
 	if err := migrate(ctx, path, schema); err != nil {
 		return nil, err
 	}
-	pool, err := connect(path, "query_only(on)", "cache_size(-2000)")
+	pool, err := connect(path, "query_only(on)", "cache_size(-1000)") // small, since every commit empties it
 	if err != nil {
 		return nil, err
 	}

@@ -261,3 +261,21 @@ func TestErasedDataLeavesTheDisk(t *testing.T) {
 		wantOnDisk(false)
 	})
 }
+
+func TestTheLogStartsOverWhileWritesGoOn(t *testing.T) {
+	const logBytes, valueBytes = 1 << 20, 32 << 10
+	dir := t.TempDir()
+	s, err := OpenStore(t.Context(), dir)
+	noError(t, err)
+	defer s.Close()
+	s.db.writer.log.limit = logBytes / 4096
+	for i := range 20 * logBytes / valueBytes {
+		r := record.Record{Bucket: record.Bucket{Name: "large"}, Key: "one", Version: int64(i + 1), Value: bytes.Repeat([]byte{byte(i)}, valueBytes)}
+		noError(t, s.Records().Put(t.Context(), r, int64(i)))
+	}
+	log, err := os.Stat(filepath.Join(dir, "links.db-wal"))
+	noError(t, err)
+	if log.Size() > 10*logBytes {
+		t.Errorf("the log grew to %d MB", log.Size()>>20)
+	}
+}
