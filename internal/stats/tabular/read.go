@@ -18,15 +18,20 @@ const (
 // Read implements [stats.Store].
 func (s *Store) Read(ctx context.Context, q stats.Query) (stats.Result, error) {
 	days := stats.DaySums{}
-	links, each := q.Links, days.Absorb
-	if len(links) == 0 {
-		var err error
-		if links, err = s.readTeam(ctx, q, days); err != nil {
-			return stats.Result{}, err
-		}
-		each = func(*stats.Rollup) {}
+	if len(q.Links) > 0 {
+		top, err := s.count(ctx, q, q.Links, days.Absorb)
+		return stats.Result{Days: days.InOrder(), Top: top}, err
 	}
+	nominees, err := s.readTeam(ctx, q, days)
+	if err != nil {
+		return stats.Result{}, err
+	}
+	top, err := s.recount(ctx, q, nominees)
+	return stats.Result{Days: days.InOrder(), Top: top}, err
+}
 
+// count visits the rollups of links, and returns the top ones.
+func (s *Store) count(ctx context.Context, q stats.Query, links []ref.Link, visit func(*stats.Rollup)) ([]stats.LinkClicks, error) {
 	var top []stats.LinkClicks
 	for sh, group := range byShard(links) {
 		clicks := linkClicks{}
@@ -34,39 +39,63 @@ func (s *Store) Read(ctx context.Context, q stats.Query) (stats.Result, error) {
 		err := s.db.View(ctx, func(r Reader) error {
 			return eachRollup(r, sh, group, q, func(rollup *stats.Rollup) {
 				clicks[rollup.Link] += rollup.Between(q.From, q.To).Clicks
-				each(rollup)
+				visit(rollup)
 			})
 		})
 		if err != nil {
-			return stats.Result{}, err
+			return nil, err
 		}
 		top = append(top, clicks.rank(q.Top)...)
 	}
-	return stats.Result{Days: days.InOrder(), Top: stats.Rank(top, q.Top)}, nil
+	return stats.Rank(top, q.Top), nil
 }
 
-// readTeam adds the team's rollups to days, and returns the links that may be its top ones.
-func (s *Store) readTeam(ctx context.Context, q stats.Query, days stats.DaySums) (nominees []ref.Link, err error) {
+// recount returns the top links. It counts the likeliest first, and then only those that could overtake one.
+func (s *Store) recount(ctx context.Context, q stats.Query, nominees []stats.LinkClicks) (top []stats.LinkClicks, err error) {
+	likeliest := min(q.Top, len(nominees))
+	for _, round := range [][]stats.LinkClicks{nominees[:likeliest], nominees[likeliest:]} {
+		var links []ref.Link
+		for _, nominee := range round {
+			if len(top) < q.Top || nominee.Clicks > top[len(top)-1].Clicks {
+				links = append(links, nominee.Link)
+			}
+		}
+		counted, err := s.count(ctx, q, links, func(*stats.Rollup) {})
+		if err != nil {
+			return nil, err
+		}
+		top = stats.Rank(append(top, counted...), q.Top)
+	}
+	return top, nil
+}
+
+// readTeam adds the team's rollups to days, and returns the links that may be its top ones,
+// each with a count that it cannot reach.
+func (s *Store) readTeam(ctx context.Context, q stats.Query, days stats.DaySums) (nominees []stats.LinkClicks, err error) {
 	first, last := q.Days()
 	spans := []Span{teamDays(q.Team, first, last)}
 	weights := linkClicks{}
+	var unweighed int64 // the most clicks that a link can have beyond its weight
 	err = s.db.View(ctx, func(r Reader) error {
 		if err := scanRollups(r, spans, unlimited, days.Absorb); err != nil || q.Top == 0 {
 			return err
 		}
 		return r.Scan(Leaders, spans, unlimited, func(row Row) error {
 			day, err := decodeLeaders(row.Value)
+			unweighed += day.floor()
 			for _, leader := range day {
 				weights[leader.Link] += leader.Clicks - day.floor() + 1
 			}
 			if len(weights) > 2*maxNominees {
-				weights = clicksByLink(weights.rank(maxNominees))
+				kept := weights.rank(maxNominees)
+				weights, unweighed = clicksByLink(kept), unweighed+kept[len(kept)-1].Clicks
 			}
 			return err
 		})
 	})
-	for _, leader := range weights.rank(max(2*q.Top, recountRows/max(int(last-first+1), 1))) {
-		nominees = append(nominees, leader.Link)
+	nominees = weights.rank(max(2*q.Top, recountRows/max(int(last-first+1), 1)))
+	for i := range nominees {
+		nominees[i].Clicks += unweighed
 	}
 	return nominees, err
 }
