@@ -200,18 +200,22 @@ func (s *Service) settle(ctx context.Context, a *arrival, dryRun bool) error {
 // PointAliases gives imported aliases their other spellings. Old codes can differ only in case:
 // each matches exactly, and one of them gets the rest.
 //
-// The more keys a call has, the less each costs. They go in order, so a commit rewrites a few
+// The more keys a call has, the less each costs. It sorts them, so that a commit rewrites a few
 // neighbouring pages of the store and not one for every key.
 func (s *Service) PointAliases(ctx context.Context, keys []ref.Link) error {
-	pointers := make([]record.Row[string], len(keys))
-	for i, key := range keys {
-		pointers[i] = record.Row[string]{Key: Folded(key).String(), Value: key.Code}
-	}
-	slices.SortFunc(pointers, func(a, b record.Row[string]) int { return strings.Compare(a.Key, b.Key) })
+	slices.SortFunc(keys, func(a, b ref.Link) int {
+		return cmp.Or(cmp.Compare(a.Domain, b.Domain), strings.Compare(a.Code, b.Code))
+	})
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(4) // so that they share commits
-	for some := range slices.Chunk(pointers, MaxBatch) {
-		group.Go(func() error { return s.aliases.pointers.Fill(ctx, some) })
+	for some := range slices.Chunk(keys, MaxBatch) {
+		group.Go(func() error {
+			pointers := make([]record.Row[string], len(some))
+			for i, key := range some {
+				pointers[i] = record.Row[string]{Key: Folded(key).String(), Value: key.Code}
+			}
+			return s.aliases.pointers.Fill(ctx, pointers)
+		})
 	}
 	return group.Wait()
 }
