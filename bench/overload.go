@@ -70,15 +70,19 @@ func (b *bench) overload(ctx context.Context, s *server) error {
 		return err
 	}
 	b.report.add(b.current, s.name, all[0], "")
+	var lost int64
+	for _, r := range all[0] {
+		lost += r.outcomes[2].failed + r.outcomes[2].unsent
+	}
 	b.report.notef("In %s, %.0f creates and as many uncached visits a second are %d times capacity, and %.0f%% could be sent: "+
-		"useful work is %.0f%% of its peak, and cached redirects have a p99 of %.1f ms.", b.current, offered, overloadFactor,
+		"useful work is %.0f%% of its peak, and cached redirects have a p99 of %.1f ms, with %d lost.", b.current, offered, overloadFactor,
 		all[0].median(func(r round) float64 {
 			return 100 - 100*float64(r.outcomes[0].unsent+r.outcomes[1].unsent)/(2*offered*b.duration.Seconds())
 		}),
 		all[0].median(func(r round) float64 {
 			return 100 * (r.outcomes[0].perSecond/capacity[0] + r.outcomes[1].perSecond/capacity[1])
 		}),
-		all[0].median(func(r round) float64 { return milliseconds(r.outcomes[2].p99) }))
+		all[0].median(func(r round) float64 { return milliseconds(r.outcomes[2].p99) }), lost)
 	return b.overloadCeiling(ctx, streams, offered)
 }
 

@@ -157,14 +157,17 @@ func start[T any](ctx context.Context, l *lane, call func(context.Context) (T, e
 // record tells the metrics and the breaker how an attempt ended.
 func (l *lane) record(outcome Outcome, err error) {
 	l.attempts[outcome].Add(1)
-	switch {
-	case outcome == Answered:
+	if errors.Is(err, ErrNotApplied) {
+		outcome = Answered // one hot key is throttled alone, and must not stop the writes to others
+	}
+	switch outcome {
+	case Answered:
 		l.breaker.RecordSuccess()
-	case outcome == TimedOut, outcome == Failed && !errors.Is(err, ErrNotApplied):
+	case Failed, TimedOut:
 		l.fail(err)
-	case outcome != BreakerOpen:
-		// These say nothing of the backend as a whole: one hot key is throttled alone. But only a verdict
-		// returns a probe's permit, so a probe without one leaves the breaker open for another delay.
+	case Abandoned, NoSlot:
+		// These say nothing of the backend. But only a verdict returns a probe's permit,
+		// so a probe without one leaves the breaker open for another delay.
 		if l.breaker.IsHalfOpen() {
 			l.fail(err)
 		}

@@ -158,6 +158,25 @@ func TestAnInterruptedImportIsFinishedByTheNext(t *testing.T) {
 	equal(t, "second run", tally(in.load(rows(1100), transfer.ImportOptions{})), [3]int{1100 - partial.Added, partial.Added, 0})
 }
 
+func TestImportedAliasesMatchInAnyCaseEvenIfTheCallerHangsUp(t *testing.T) {
+	in := newInstance(t)
+	ctx, hangUp := context.WithCancel(t.Context())
+	defer hangUp()
+	_, err := in.Import(ctx, in.admin, strings.NewReader(rows(4500)), transfer.ImportOptions{Progress: func(p transfer.Progress) {
+		if p.Stage == transfer.Importing {
+			hangUp()
+		}
+	}})
+	equal(t, "called off", errors.Is(err, context.Canceled), true)
+	stored := in.all()
+	equal(t, "some are stored", len(stored) > 0, true)
+	for _, l := range stored {
+		key, err := link.NewAliases(in.Links.Records).Lookup(t.Context(), ref.Link{Code: strings.ToUpper(l.Key.Code)})
+		in.check(err)
+		equal(t, "the alias", key, l.Key)
+	}
+}
+
 func TestRowsWithoutACodeAreAddedOnceInAnyOrder(t *testing.T) {
 	in := newInstance(t)
 	equal(t, "first", tally(in.load("url,title\na.org,Flyer\na.org,Poster", transfer.ImportOptions{})), [3]int{2, 0, 0})

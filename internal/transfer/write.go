@@ -117,7 +117,7 @@ func (j *importJob) send(ctx context.Context, b *batch) error {
 	if b.repeats {
 		company = 0 // of two rows with one code, the earlier must win
 	}
-	if err := j.await(company); err != nil {
+	if err := cmp.Or(j.await(company), ctx.Err()); err != nil {
 		return err
 	}
 	if len(j.aliases) >= aliasesAtOnce {
@@ -132,7 +132,8 @@ func (j *importJob) send(ctx context.Context, b *batch) error {
 	b.done, j.underWay = make(chan struct{}), append(j.underWay, b)
 	go func() {
 		defer close(b.done)
-		b.results, b.err = j.Links.Import(ctx, actor, b.team, b.links, j.options.DryRun)
+		// A batch that was called off could be stored all the same, and nobody would know its aliases.
+		b.results, b.err = j.Links.Import(context.WithoutCancel(ctx), actor, b.team, b.links, j.options.DryRun)
 	}()
 	return nil
 }

@@ -1,7 +1,6 @@
 package kinesis
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -33,7 +32,7 @@ type reader struct {
 
 	nextRead       time.Time
 	throttledSince time.Time
-	reached        time.Time // how far into the shard the last page got
+	reached        time.Time // how far into the shard the last page got; before one, when the reading began
 }
 
 // seek makes the next read start after a sequence number.
@@ -96,7 +95,7 @@ func (r *reader) getRecords(ctx context.Context) (*kinesis.GetRecordsOutput, err
 func (r *reader) backOff(err error) error {
 	now := time.Now()
 	if r.nextRead = now.Add(throttlePause); r.throttledSince.IsZero() {
-		r.throttledSince, r.reached = now, cmp.Or(r.reached, now)
+		r.throttledSince = now
 	}
 	if now.Sub(r.throttledSince) < throttlePatience {
 		return nil

@@ -51,7 +51,7 @@ type heldRecord struct {
 // follow starts over from the stored row, unless that is the one that this worker knows.
 func (s *shard) follow(row record.Row[position]) {
 	if row.Version != s.saved.Version || row.Value != s.saved.Value {
-		s.held = nil
+		s.held, s.reader.reached = nil, time.Now()
 		s.reader.seek(row.Value.Sequence)
 	}
 	s.saved = row

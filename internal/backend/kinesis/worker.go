@@ -82,7 +82,7 @@ func (w *worker) claim(ctx context.Context, maxBytes int, lease time.Duration) (
 	}
 	var behind time.Duration
 	for _, s := range shards {
-		if !s.leasedToAnother() && !s.reader.ended && !s.reader.reached.IsZero() {
+		if !s.leasedToAnother() && !s.reader.ended {
 			behind = max(behind, time.Since(s.reader.reached))
 		}
 	}
@@ -162,7 +162,7 @@ func (w *worker) readable(listed []types.Shard, unfinished map[string]bool, rows
 		row.Key = w.prefix + id
 		s := w.shards[row.Key]
 		if s == nil {
-			s = &shard{worker: w, reader: reader{service: w.service, shardID: id}}
+			s = &shard{worker: w, reader: reader{service: w.service, shardID: id, reached: time.Now()}}
 		}
 		s.follow(row)
 		shards[row.Key] = s

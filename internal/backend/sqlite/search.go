@@ -19,6 +19,7 @@ const (
 	maxPrefixEntries = 20_000 // a prefix with fewer links is cheap to collect
 	maxPrefixTerms   = 16     // a prefix of so few terms is spelled out instead
 	maxJoinedLinks   = 5000   // an AND is cheap if one side has fewer links
+	commonWordLinks  = 10_000 // a word with more is dear to look up
 	maxSearchWords   = 4      // shorter words are left to the filter
 )
 
@@ -36,8 +37,11 @@ func (s linkStore) matchExpression(ctx context.Context, f link.Filter, below int
 	if f.URL != "" {
 		return clauses[0], nil // few links share a target, and every create with reuse asks this
 	}
-	longest := slices.SortedFunc(slices.Values(f.Words), func(a, b string) int { return len(b) - len(a) })
-	for _, word := range longest[:min(len(longest), maxSearchWords)] {
+	words, err := s.worthLookingUp(ctx, scope, f.Words)
+	if err != nil {
+		return "", err
+	}
+	for _, word := range words {
 		match, found, err := s.matchPrefix(ctx, scope.Word(word))
 		if err != nil || !found {
 			return "", err
@@ -53,6 +57,31 @@ func (s linkStore) matchExpression(ctx context.Context, f link.Filter, below int
 		return clauses[0], nil
 	}
 	return s.joinClauses(ctx, clauses, below)
+}
+
+// worthLookingUp returns the longest words, with one common word at most. To find the end of
+// a word's list, FTS5 passes over all of it: for ten million links that takes 20 ms, several times a search.
+func (s linkStore) worthLookingUp(ctx context.Context, scope sqlindex.Scope, words []string) ([]string, error) {
+	if len(words) < 2 {
+		return words, nil
+	}
+	longest := slices.SortedFunc(slices.Values(words), func(a, b string) int { return len(b) - len(a) })
+	var worth, sparsest []string
+	var furthest int64
+	for _, word := range longest[:min(len(longest), maxSearchWords)] {
+		var reach int64
+		err := s.db.queryRow(ctx, `SELECT doc FROM search_entries WHERE term >= ? AND term <= ? LIMIT 1 OFFSET ?`,
+			[]any{scope.Word(word), scope.Word(word) + afterPrefix, commonWordLinks}, &reach)
+		switch {
+		case errors.Is(err, sql.ErrNoRows):
+			worth = append(worth, word)
+		case err != nil:
+			return nil, err
+		case sparsest == nil, reach > furthest && len(word) > 2: // a letter or two start many terms, whose reach says nothing
+			sparsest, furthest = []string{word}, reach
+		}
+	}
+	return append(worth, sparsest...), nil
 }
 
 // joinClauses returns all the clauses if one of them is rare, and otherwise the sparsest alone.

@@ -25,13 +25,14 @@ func TestSearchAsksOnlyForBoundedWork(t *testing.T) {
 	}
 
 	for search, want := range map[string]string{
-		"absent odd":  ``,
-		"exam":        `("0wexample")`,
-		"o":           `("0wodd" OR "0wother")`,
-		"m12":         `"0wm12"*`,
-		"m":           `"0a"`,
-		"needle odd":  `("0wneedle") AND ("0wodd")`,
-		"example odd": `("0wodd")`,
+		"absent odd":         ``,
+		"exam":               `("0wexample")`,
+		"o":                  `("0wodd" OR "0wother")`,
+		"m12":                `"0wm12"*`,
+		"m":                  `"0a"`,
+		"needle odd":         `("0wneedle") AND ("0wodd")`,
+		"example odd":        `("0wodd")`,
+		"com example needle": `("0wneedle") AND ("0wexample")`,
 	} {
 		got, err := linkStore{store.db}.matchExpression(t.Context(), link.Filter{Words: link.SplitWords(search)}, math.MaxInt64)
 		if err != nil || got != want {
