@@ -39,10 +39,8 @@ const (
 
 	linksInScope  = `SELECT created, domain, code, body FROM links WHERE scope = $5 AND ` + olderThanPlace
 	linksWithTerm = `WITH found AS (SELECT created, domain, code FROM link_terms WHERE term = $5 AND ` + olderThanPlace + `) ` + withBodies
-	linksWithWord = `
-		WITH candidates AS MATERIALIZED (
-			SELECT created, domain, code FROM links WHERE ` + hasWord + `$5::text::tsquery AND words LIKE ALL ($6)
-		), found AS (SELECT * FROM candidates WHERE ` + olderThanPlace + `) ` + withBodies
+	linksAmong    = `WITH found AS (
+		SELECT * FROM unnest($5::bigint[], $6::bigint[], $7::bytea[]) AS places (created, domain, code) WHERE ` + olderThanPlace + `) ` + withBodies
 )
 
 func (s linkStore) List(ctx context.Context, filter link.Filter, cursor string, limit int) (link.Page, error) {
@@ -50,7 +48,7 @@ func (s linkStore) List(ctx context.Context, filter link.Filter, cursor string, 
 	if err != nil {
 		return link.Page{}, err
 	}
-	src, err := s.sourceFor(ctx, filter, from)
+	src, err := s.sourceFor(ctx, filter, from, limit)
 	if err != nil {
 		return link.Page{}, fmt.Errorf("searching links: %w", err)
 	}
@@ -58,7 +56,7 @@ func (s linkStore) List(ctx context.Context, filter link.Filter, cursor string, 
 }
 
 // sourceFor picks the index that is likely to yield the fewest links in vain.
-func (s linkStore) sourceFor(ctx context.Context, f link.Filter, from sqlindex.Place) (source, error) {
+func (s linkStore) sourceFor(ctx context.Context, f link.Filter, from sqlindex.Place, limit int) (source, error) {
 	scope := sqlindex.ScopeOf(f.Team, f.Deleted)
 	if len(f.Words) > 0 && f.URL == "" {
 		patterns := make([]string, len(f.Words))
@@ -66,8 +64,13 @@ func (s linkStore) sourceFor(ctx context.Context, f link.Filter, from sqlindex.P
 			patterns[i] = "% " + scope.Word(word) + "%" // a word has only letters, digits and marks
 		}
 		query, err := s.rareWord(ctx, scope, patterns, from)
-		if err != nil || query != "" {
-			return source{linksWithWord, []any{query, patterns}}, err
+		if err != nil {
+			return source{}, err
+		}
+		if query != "" {
+			if src, err := s.withRareWord(ctx, query, patterns, from, limit); err != nil || src.sql != "" {
+				return src, err
+			}
 		}
 	}
 	if terms := sqlindex.Required(f); len(terms) > 0 {
@@ -90,15 +93,27 @@ func (s linkStore) rareWord(ctx context.Context, scope sqlindex.Scope, patterns 
 	if err != nil || sampled < sampleSize || found > maxRareInSample {
 		return "", err
 	}
-	query := "'" + strings.Trim(rarest, "% ") + "':*"
-	err = s.db.readByIndex(ctx, statement{
-		`SELECT count(*) FROM (SELECT FROM links WHERE ` + hasWord + `$1::text::tsquery LIMIT $2) AS found`,
-		[]any{query, maxRareLinks}, into(&found),
+	return "'" + strings.Trim(rarest, "% ") + "':*", nil
+}
+
+// withRareWord reads a word's links once, and returns a source of the newest that have all the
+// patterns, enough to fill a page. It returns the zero source if the word has too many links after all.
+func (s linkStore) withRareWord(ctx context.Context, query string, patterns []string, from sqlindex.Place, limit int) (source, error) {
+	var candidates int
+	var times, domains []int64
+	var codes [][]byte
+	err := s.db.readByIndex(ctx, statement{`
+		WITH candidates AS MATERIALIZED (
+			SELECT created, domain, code, words LIKE ALL ($6) AS has_all FROM links WHERE ` + hasWord + `$5::text::tsquery LIMIT $7
+		), newest AS (SELECT * FROM candidates WHERE has_all AND ` + olderThanPlace + `)
+		SELECT (SELECT count(*) FROM candidates), array_agg(created), array_agg(domain), array_agg(code) FROM newest`,
+		append(placeArgs(from, sqlindex.NewPager(limit, nil).RowsLeft()), query, patterns, maxRareLinks),
+		into(&candidates, &times, &domains, &codes),
 	})
-	if err != nil || found == maxRareLinks {
-		return "", err
+	if err != nil || candidates == maxRareLinks {
+		return source{}, err
 	}
-	return query, nil
+	return source{linksAmong, []any{times, domains, codes}}, nil
 }
 
 func (s linkStore) Watched(ctx context.Context, watch link.Watch, before time.Time, cursor string, limit int) (link.Page, error) {

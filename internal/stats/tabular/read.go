@@ -2,6 +2,7 @@ package tabular
 
 import (
 	"context"
+	"iter"
 
 	"github.com/shorthop/shorthop/internal/click"
 	"github.com/shorthop/shorthop/internal/ref"
@@ -33,11 +34,11 @@ func (s *Store) Read(ctx context.Context, q stats.Query) (stats.Result, error) {
 // count visits the rollups of links, and returns the top ones.
 func (s *Store) count(ctx context.Context, q stats.Query, links []ref.Link, visit func(*stats.Rollup)) ([]stats.LinkClicks, error) {
 	var top []stats.LinkClicks
-	for sh, group := range byShard(links) {
+	for shards, group := range inSteps(byShard(links)) {
 		clicks := linkClicks{}
-		// A snapshot for each shard is enough: clicks move from pending rows to rollups within a shard.
+		// A snapshot for each step is enough: clicks move from pending rows to rollups within a shard.
 		err := s.db.View(ctx, func(r Reader) error {
-			return eachRollup(r, sh, group, q, func(rollup *stats.Rollup) {
+			return eachRollup(r, shards, group, q, func(rollup *stats.Rollup) {
 				clicks[rollup.Link] += rollup.Between(q.From, q.To).Clicks
 				visit(rollup)
 			})
@@ -48,6 +49,24 @@ func (s *Store) count(ctx context.Context, q stats.Query, links []ref.Link, visi
 		top = append(top, clicks.rank(q.Top)...)
 	}
 	return stats.Rank(top, q.Top), nil
+}
+
+// inSteps joins whole shards until they have rowsAStep links, since each step costs round trips.
+func inSteps(groups map[shard][]ref.Link) iter.Seq2[[]shard, []ref.Link] {
+	return func(yield func([]shard, []ref.Link) bool) {
+		var shards []shard
+		var links []ref.Link
+		left := len(groups)
+		for sh, group := range groups {
+			shards, links = append(shards, sh), append(links, group...)
+			if left--; left == 0 || len(links) >= rowsAStep {
+				if !yield(shards, links) {
+					return
+				}
+				shards, links = nil, nil
+			}
+		}
+	}
 }
 
 // recount returns the top links. It counts the likeliest first, and then only those that could overtake one.
@@ -108,8 +127,8 @@ func clicksByLink(links []stats.LinkClicks) linkClicks {
 	return clicks
 }
 
-// eachRollup visits the stored and the pending rollups of some links of one shard, on the query's days.
-func eachRollup(r Reader, sh shard, links []ref.Link, q stats.Query, visit func(*stats.Rollup)) error {
+// eachRollup visits the stored and the pending rollups of some links of these shards, on the query's days.
+func eachRollup(r Reader, shards []shard, links []ref.Link, q stats.Query, visit func(*stats.Rollup)) error {
 	first, last := q.Days()
 	spans := make([]Span, len(links))
 	wanted := make(map[ref.Link]bool, len(links))
@@ -121,7 +140,7 @@ func eachRollup(r Reader, sh shard, links []ref.Link, q stats.Query, visit func(
 	}
 
 	pending := linkSums{}
-	err := eachPending(r, []shard{sh}, func(c *click.Click) {
+	err := eachPending(r, shards, func(c *click.Click) {
 		if day := stats.DayOf(c.At); first <= day && day <= last && wanted[c.Link] {
 			pending.add(c)
 		}
