@@ -31,7 +31,7 @@ func (b *backends) openClickStream(ctx context.Context, records record.Store) (c
 		}
 		err error
 	)
-	setting, address := b.clickSetting("--click-stream", b.settings.ClickStream)
+	address := b.settings.clickStream()
 	switch engineOf(address) {
 	case onPostgres:
 		stream, err = postgres.NewStream(address)
@@ -44,7 +44,7 @@ func (b *backends) openClickStream(ctx context.Context, records record.Store) (c
 		err = b.adopt(ctx, "click_stream", stream)
 	}
 	if err != nil {
-		return nil, blame(setting, err)
+		return nil, blame(b.settings.flagBehind(address, "--click-stream"), err)
 	}
 	return guarded.Stream(b.guard(guard.Config{Name: "click_stream"}), stream), nil
 }
@@ -57,7 +57,7 @@ func (b *backends) openClickStore(ctx context.Context, records record.Store) (st
 		}
 		err error
 	)
-	setting, address := b.clickSetting("--click-store", b.settings.ClickStore)
+	address := b.settings.clickStore()
 	switch engineOf(address) {
 	case onPostgres:
 		store, err = postgres.NewClickStore(address)
@@ -70,20 +70,9 @@ func (b *backends) openClickStore(ctx context.Context, records record.Store) (st
 		err = b.adopt(ctx, "click_store", store)
 	}
 	if err != nil {
-		return nil, blame(setting, err)
+		return nil, blame(b.settings.flagBehind(address, "--click-store"), err)
 	}
 	return guarded.Stats(b.guard(guard.Config{Name: "click_store"}), store), nil
-}
-
-// clickSetting returns the address of a click backend, and the setting that it came from.
-func (b *backends) clickSetting(own, address string) (string, string) {
-	if address == "" {
-		own, address = "--store", b.settings.Store
-	}
-	if engineOf(address) == onSQLite {
-		own = "--data-dir"
-	}
-	return own, address
 }
 
 // adopt has a backend closed with the rest. If it has a server, that gets a moment to refuse the settings.

@@ -35,6 +35,17 @@ func engineOf(address string) engine {
 func (s *Settings) clickStream() string { return cmp.Or(s.ClickStream, s.Store) }
 func (s *Settings) clickStore() string  { return cmp.Or(s.ClickStore, s.Store) }
 
+// flagBehind returns the flag to mend if the click backend at address cannot be opened.
+func (s *Settings) flagBehind(address, own string) string {
+	switch {
+	case engineOf(address) == onSQLite:
+		return "--data-dir"
+	case address == s.Store:
+		return "--store"
+	}
+	return own
+}
+
 // checkStorage refuses what cannot work. Its messages never repeat an address, which may hold a password.
 func (s *Settings) checkStorage() error {
 	store, stream, clicks := engineOf(s.Store), engineOf(s.clickStream()), engineOf(s.clickStore())

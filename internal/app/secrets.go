@@ -6,6 +6,8 @@ import (
 	"strings"
 )
 
+const maxBlocklists = 32
+
 // ReadSecrets completes s with the secrets that have no flag, and with each secret whose _FILE variable names a file.
 func (s *Settings) ReadSecrets() error {
 	s.AdminKey = os.Getenv("SHORTHOP_ADMIN_KEY")
@@ -27,6 +29,11 @@ func (s *Settings) ReadSecrets() error {
 		}
 	}
 	s.Blocklist, s.CDNPurgeURL = appendLines(s.Blocklist, blocklists), appendLines(s.CDNPurgeURL, purgeURLs)
+	// A list of bad URLs given here by mistake would have each of them fetched as a feed.
+	if len(s.Blocklist) > maxBlocklists {
+		return fmt.Errorf("--blocklist: there can be %d at most; SHORTHOP_BLOCKLIST_FILE holds the addresses of lists, "+
+			"and a list itself goes in SHORTHOP_BLOCKLIST", maxBlocklists)
+	}
 	return nil
 }
 

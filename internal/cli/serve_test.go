@@ -73,6 +73,14 @@ func TestASecretComesFromAFileOrDirectlyButNotBoth(t *testing.T) {
 	}
 }
 
+func TestABlocklistGivenAsTheFileOfItsSettingIsNotFetched(t *testing.T) {
+	t.Setenv("SHORTHOP_BLOCKLIST_FILE", writeTemp(t, "blocked.txt", strings.Repeat("http://127.0.0.1:1/bad\n", 33)))
+	exit, output := runDirect(t, "serve", "--listen", "127.0.0.1:0", "--data-dir", t.TempDir())
+	if exit == 0 || !strings.Contains(output, "a list itself goes in SHORTHOP_BLOCKLIST") {
+		t.Errorf("exit code %d with %q", exit, output)
+	}
+}
+
 func TestMaintenanceInTheWrongFolderIsRefused(t *testing.T) {
 	archive := filepath.Join(t.TempDir(), "archive")
 	for _, dir := range []string{t.TempDir(), filepath.Join(t.TempDir(), "absent")} {

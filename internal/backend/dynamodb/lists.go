@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/shorthop/shorthop/internal/backend/sqlindex"
+	"github.com/shorthop/shorthop/internal/backend/paging"
 	"github.com/shorthop/shorthop/internal/link"
 	"github.com/shorthop/shorthop/internal/ref"
 )
@@ -32,7 +32,7 @@ func watchPartition(watch link.Watch) string { return strconv.Itoa(int(watch)) }
 
 // List finds a team or a target by index. Tags, domains and words are a filter on a bounded stretch.
 func (s linkStore) List(ctx context.Context, filter link.Filter, cursor string, limit int) (link.Page, error) {
-	pager := sqlindex.NewPager(limit, &filter)
+	pager := paging.NewPager(limit, &filter)
 	where := span{index: byTeam, partition: teamPartition(filter.Team, filter.Deleted), from: sortable(0), to: endOfTime, descending: true}
 	if filter.URL != "" {
 		where.index, where.partition = byTarget, targetPartition(filter.Team, filter.URL)
@@ -41,18 +41,18 @@ func (s linkStore) List(ctx context.Context, filter link.Filter, cursor string, 
 	if filter.Domain != nil || filter.Tag != "" || len(filter.Words) > 0 {
 		expected = pager.RowsLeft() / 2
 	}
-	return s.page(ctx, where, sqlindex.Newest, cursor, pager, expected)
+	return s.page(ctx, where, paging.Newest, cursor, pager, expected)
 }
 
 func (s linkStore) Watched(ctx context.Context, watch link.Watch, before time.Time, cursor string, limit int) (link.Page, error) {
 	// A key is its time and more, so those at the very moment sort after the span.
 	where := span{index: byWatch, partition: watchPartition(watch), from: sortable(0), to: sortable(before.UnixMicro())}
-	return s.page(ctx, where, sqlindex.ByWatch, cursor, sqlindex.NewPager(limit, nil), limit)
+	return s.page(ctx, where, paging.ByWatch, cursor, paging.NewPager(limit, nil), limit)
 }
 
 // page fills a pager from an index. Sort keys are unique across shards, so one of them is a whole cursor.
-func (s linkStore) page(ctx context.Context, where span, order sqlindex.Order, cursor string, pager *sqlindex.Pager, expected int) (link.Page, error) {
-	after, err := sqlindex.Resume(cursor, sqlindex.Place{Order: order})
+func (s linkStore) page(ctx context.Context, where span, order paging.Order, cursor string, pager *paging.Pager, expected int) (link.Page, error) {
+	after, err := paging.Resume(cursor, paging.Place{Order: order})
 	switch {
 	case err != nil, cursor != "" && !validKey(after.Key):
 		return link.Page{}, link.ErrBadCursor
@@ -70,7 +70,7 @@ func (s linkStore) page(ctx context.Context, where span, order sqlindex.Order, c
 			break
 		}
 		if at := it.text(where.index.sk); at != after.Key {
-			full, err = offer(pager, sqlindex.Place{Order: order, Key: at}, it)
+			full, err = offer(pager, paging.Place{Order: order, Key: at}, it)
 		}
 	}
 	if err != nil {
@@ -79,7 +79,7 @@ func (s linkStore) page(ctx context.Context, where span, order sqlindex.Order, c
 	return pager.Page(), nil
 }
 
-func offer(pager *sqlindex.Pager, at sqlindex.Place, it item) (full bool, err error) {
+func offer(pager *paging.Pager, at paging.Place, it item) (full bool, err error) {
 	key, err := linkRef(it)
 	if err != nil {
 		return false, err
@@ -88,7 +88,7 @@ func offer(pager *sqlindex.Pager, at sqlindex.Place, it item) (full bool, err er
 }
 
 func (s linkStore) Scan(ctx context.Context, cursor string, limit int) (link.Page, error) {
-	items, next, err := s.table.scan(ctx, sqlindex.Everything, []string{linkPrefix}, cursor, limit)
+	items, next, err := s.table.scan(ctx, paging.Everything, []string{linkPrefix}, cursor, limit)
 	if err != nil {
 		return link.Page{}, fmt.Errorf("scanning links: %w", err)
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
-	"github.com/shorthop/shorthop/internal/backend/sqlindex"
+	"github.com/shorthop/shorthop/internal/backend/paging"
 	"github.com/shorthop/shorthop/internal/record"
 )
 
@@ -141,7 +141,7 @@ func (s recordStore) List(ctx context.Context, bucket record.Bucket, prefix, cur
 }
 
 func (s recordStore) Scan(ctx context.Context, cursor string, limit int) (record.Page, error) {
-	items, next, err := s.table.scan(ctx, sqlindex.AllRecords, []string{listedPrefix, unlistedPrefix}, cursor, limit)
+	items, next, err := s.table.scan(ctx, paging.AllRecords, []string{listedPrefix, unlistedPrefix}, cursor, limit)
 	if err != nil {
 		return record.Page{}, fmt.Errorf("scanning records: %w", err)
 	}

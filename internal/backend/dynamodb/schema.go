@@ -45,7 +45,7 @@ func (t *table) prepare(ctx context.Context, resource awsconfig.Resource) (*type
 		}
 	}
 	out, err := t.client.DescribeTable(ctx, &dynamodb.DescribeTableInput{TableName: t.name})
-	if errorCode(err) == "ResourceNotFoundException" {
+	if awsconfig.HasCode(err, "ResourceNotFoundException") {
 		return nil, setup.RefusalError{Err: errors.New("there is no such table: make it from deploy/aws, or add create=true to the URL")}
 	}
 	if err != nil {
@@ -56,7 +56,7 @@ func (t *table) prepare(ctx context.Context, resource awsconfig.Resource) (*type
 	}
 	if resource.Create {
 		// Some emulators have no Time to Live. Nothing but the table's size depends on it.
-		if err := t.enableTTL(ctx); err != nil && errorCode(err) != "UnknownOperationException" {
+		if err := t.enableTTL(ctx); err != nil && !awsconfig.HasCode(err, "UnknownOperationException") {
 			return nil, fmt.Errorf("turning on Time to Live: %w", err)
 		}
 	}
@@ -84,7 +84,7 @@ func (t *table) create(ctx context.Context) error {
 		input.AttributeDefinitions = append(input.AttributeDefinitions,
 			types.AttributeDefinition{AttributeName: &key, AttributeType: types.ScalarAttributeTypeS})
 	}
-	if _, err := t.client.CreateTable(ctx, input); err != nil && errorCode(err) != "ResourceInUseException" {
+	if _, err := t.client.CreateTable(ctx, input); err != nil && !awsconfig.HasCode(err, "ResourceInUseException") {
 		return err
 	}
 	waiter := dynamodb.NewTableExistsWaiter(t.client, func(o *dynamodb.TableExistsWaiterOptions) {
@@ -99,7 +99,7 @@ func (t *table) enableTTL(ctx context.Context) error {
 		TableName:               t.name,
 		TimeToLiveSpecification: &types.TimeToLiveSpecification{AttributeName: new(attrDeleteAt), Enabled: new(true)},
 	})
-	if errorCode(err) != "ValidationException" {
+	if !awsconfig.HasCode(err, "ValidationException") {
 		return err
 	}
 	out, describeErr := t.client.DescribeTimeToLive(ctx, &dynamodb.DescribeTimeToLiveInput{TableName: t.name})

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
-	"github.com/aws/smithy-go"
 
-	"github.com/shorthop/shorthop/internal/backend/sqlindex"
+	"github.com/shorthop/shorthop/internal/backend/awsconfig"
+	"github.com/shorthop/shorthop/internal/backend/paging"
 	"github.com/shorthop/shorthop/internal/fault"
 	"github.com/shorthop/shorthop/internal/guard"
 	"github.com/shorthop/shorthop/internal/link"
@@ -53,7 +53,7 @@ func (t *table) put(ctx context.Context, it item, condition string, values item)
 }
 
 // scan returns up to limit items whose partition keys have one of the prefixes, and the next cursor.
-func (t *table) scan(ctx context.Context, order sqlindex.Order, prefixes []string, cursor string, limit int) ([]item, string, error) {
+func (t *table) scan(ctx context.Context, order paging.Order, prefixes []string, cursor string, limit int) ([]item, string, error) {
 	limit = max(limit, 1)
 	var tests []string
 	values := item{}
@@ -69,7 +69,7 @@ func (t *table) scan(ctx context.Context, order sqlindex.Order, prefixes []strin
 		ExpressionAttributeValues: values,
 	}
 	if cursor != "" {
-		from, err := sqlindex.Resume(cursor, sqlindex.Place{Order: order})
+		from, err := paging.Resume(cursor, paging.Place{Order: order})
 		start := keyOf(from.Bucket, from.Key)
 		if err != nil || !start.fits() {
 			return nil, "", link.ErrBadCursor
@@ -91,7 +91,7 @@ func (t *table) scan(ctx context.Context, order sqlindex.Order, prefixes []strin
 	if len(last) == 0 {
 		return items, "", nil
 	}
-	return items, sqlindex.Place{Order: order, Bucket: last.text(attrPK), Key: last.text(attrSK)}.Cursor(), nil
+	return items, paging.Place{Order: order, Bucket: last.text(attrPK), Key: last.text(attrSK)}.Cursor(), nil
 }
 
 // pageSize returns a Limit for n items. DynamoDB also ends a page at 1 MB.
@@ -99,18 +99,11 @@ func pageSize(n int) *int32 { return new(int32(min(max(n, 1), 10_000))) }
 
 // writeError tells the writes that certainly changed nothing from those that may have.
 func writeError(err error) error {
-	switch errorCode(err) {
-	case "ConditionalCheckFailedException":
+	switch {
+	case awsconfig.HasCode(err, "ConditionalCheckFailedException"):
 		return errCondition
-	case "ProvisionedThroughputExceededException", "ThrottlingException", "RequestLimitExceeded":
+	case awsconfig.HasCode(err, "ProvisionedThroughputExceededException", "ThrottlingException", "RequestLimitExceeded"):
 		return fmt.Errorf("%w: %w", guard.ErrNotApplied, err)
 	}
 	return err
-}
-
-func errorCode(err error) string {
-	if api, ok := errors.AsType[smithy.APIError](err); ok {
-		return api.ErrorCode()
-	}
-	return ""
 }

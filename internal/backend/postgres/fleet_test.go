@@ -50,7 +50,7 @@ func TestManyNodesStartAtOnce(t *testing.T) {
 	var nodes sync.WaitGroup
 	for i := range 8 {
 		nodes.Go(func() {
-			store, err := postgres.OpenStore(t.Context(), url)
+			store, err := migratedStore(t.Context(), url)
 			if err == nil {
 				err = errors.Join(insert(t.Context(), store, fmt.Sprint(i)), store.Close())
 			}
@@ -70,8 +70,8 @@ func TestNewerSchemaIsRefused(t *testing.T) {
 	_, err := connect(t, url).Exec(t.Context(), `INSERT INTO links_migrations (version_id, is_applied) VALUES (999, true)`)
 	check(t, err)
 
-	if _, err := postgres.OpenStore(t.Context(), url); !errors.Is(err, setup.ErrNewerSchema) {
-		t.Errorf("OpenStore: %v", err)
+	if _, err := migratedStore(t.Context(), url); !errors.Is(err, setup.ErrNewerSchema) {
+		t.Errorf("Migrate: %v", err)
 	}
 	if err := replica.CheckSchema(t.Context()); !errors.Is(err, setup.ErrNewerSchema) {
 		t.Errorf("CheckSchema: %v", err)
@@ -80,7 +80,7 @@ func TestNewerSchemaIsRefused(t *testing.T) {
 
 func TestAMissingDatabaseIsAWrongSettingAndNoOutage(t *testing.T) {
 	server := connect(t, testenv.Postgres(t)).Config()
-	_, err := postgres.OpenStore(t.Context(), fmt.Sprintf("postgres://%s@%s:%d/absent", server.User, server.Host, server.Port))
+	_, err := migratedStore(t.Context(), fmt.Sprintf("postgres://%s@%s:%d/absent", server.User, server.Host, server.Port))
 	if !setup.Refused(err) {
 		t.Errorf("got %v", err)
 	}
@@ -95,7 +95,7 @@ func TestErrorsHideThePassword(t *testing.T) {
 		"postgres://app:hunter2@" + proxy.Addr() + "/db?sslmode=perhaps",
 		"postgres://app:hunter2%zz@" + proxy.Addr() + "/db",
 	} {
-		if _, err := postgres.OpenStore(t.Context(), url); err == nil || strings.Contains(err.Error(), "hunter2") {
+		if _, err := migratedStore(t.Context(), url); err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: got %v", url, err)
 		}
 	}

@@ -15,7 +15,7 @@ import (
 func TestOnceThePrimaryIsFoundALostHostIsNotAskedAgain(t *testing.T) {
 	database, err := url.Parse(testenv.Postgres(t))
 	check(t, err)
-	migrated, err := postgres.OpenStore(t.Context(), database.String())
+	migrated, err := migratedStore(t.Context(), database.String())
 	check(t, errors.Join(err, migrated.Close()))
 
 	lost, err := net.Listen("tcp", "127.0.0.1:0")

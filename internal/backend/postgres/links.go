@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shorthop/shorthop/internal/backend/paging"
 	"github.com/shorthop/shorthop/internal/backend/sqlindex"
 	"github.com/shorthop/shorthop/internal/fault"
 	"github.com/shorthop/shorthop/internal/link"
@@ -28,9 +29,9 @@ type linkRow struct {
 }
 
 func newLinkRow(l *link.Link) linkRow {
-	row := linkRow{created: sqlindex.Micros(l.CreatedAt)}
+	row := linkRow{created: paging.Micros(l.CreatedAt)}
 	if watch, at := l.Watch(); watch != link.Unwatched {
-		row.watch, row.watchTime = new(int16(watch)), new(sqlindex.Micros(at))
+		row.watch, row.watchTime = new(int16(watch)), new(paging.Micros(at))
 	}
 	if l.Purged {
 		return row

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/shorthop/shorthop/internal/backend/paging"
 	"github.com/shorthop/shorthop/internal/backend/sqlindex"
 	"github.com/shorthop/shorthop/internal/link"
 	"github.com/shorthop/shorthop/internal/ref"
@@ -22,6 +24,8 @@ const (
 	// maxRareLinks bounds the sort for a word that was common only before the sample.
 	maxRareLinks = 100_000
 )
+
+var errNoRareWord = errors.New("no word is rare")
 
 // source is a query for rows of time, key and body, in order. Its first four parameters
 // are the place to go on from and a limit; args are the rest.
@@ -44,7 +48,7 @@ const (
 )
 
 func (s linkStore) List(ctx context.Context, filter link.Filter, cursor string, limit int) (link.Page, error) {
-	from, err := sqlindex.Resume(cursor, sqlindex.Place{Order: sqlindex.Newest, Time: math.MaxInt64})
+	from, err := paging.Resume(cursor, paging.Place{Order: paging.Newest, Time: math.MaxInt64})
 	if err != nil {
 		return link.Page{}, err
 	}
@@ -56,21 +60,11 @@ func (s linkStore) List(ctx context.Context, filter link.Filter, cursor string, 
 }
 
 // sourceFor picks the index that is likely to yield the fewest links in vain.
-func (s linkStore) sourceFor(ctx context.Context, f link.Filter, from sqlindex.Place, limit int) (source, error) {
+func (s linkStore) sourceFor(ctx context.Context, f link.Filter, from paging.Place, limit int) (source, error) {
 	scope := sqlindex.ScopeOf(f.Team, f.Deleted)
 	if len(f.Words) > 0 && f.URL == "" {
-		patterns := make([]string, len(f.Words))
-		for i, word := range f.Words {
-			patterns[i] = "% " + scope.Word(word) + "%" // a word has only letters, digits and marks
-		}
-		query, err := s.rareWord(ctx, scope, patterns, from)
-		if err != nil {
-			return source{}, err
-		}
-		if query != "" {
-			if src, err := s.withRareWord(ctx, query, patterns, from, limit); err != nil || src.sql != "" {
-				return src, err
-			}
+		if src, err := s.byRareWord(ctx, scope, f.Words, from, limit); !errors.Is(err, errNoRareWord) {
+			return src, err
 		}
 	}
 	if terms := sqlindex.Required(f); len(terms) > 0 {
@@ -79,9 +73,9 @@ func (s linkStore) sourceFor(ctx context.Context, f link.Filter, from sqlindex.P
 	return source{linksInScope, []any{string(scope)}}, nil
 }
 
-// rareWord returns a text search query for the rarest of the patterns, or "" if none is
-// rare, or if so few links are left that reading them all is as quick.
-func (s linkStore) rareWord(ctx context.Context, scope sqlindex.Scope, patterns []string, from sqlindex.Place) (string, error) {
+// rareWord returns a text search query for the rarest of the patterns. None counts as
+// rare if so few links are left that reading them all is as quick.
+func (s linkStore) rareWord(ctx context.Context, scope sqlindex.Scope, patterns []string, from paging.Place) (string, error) {
 	var rarest string
 	var sampled, found int
 	err := s.db.readByIndex(ctx, statement{`
@@ -90,34 +84,48 @@ func (s linkStore) rareWord(ctx context.Context, scope sqlindex.Scope, patterns 
 		FROM unnest($6::text[]) AS pattern ORDER BY found, length(pattern) DESC LIMIT 1`,
 		append(placeArgs(from, sampleSize), string(scope), patterns), into(&rarest, &sampled, &found),
 	})
-	if err != nil || sampled < sampleSize || found > maxRareInSample {
+	if err != nil {
 		return "", err
+	}
+	if sampled < sampleSize || found > maxRareInSample {
+		return "", errNoRareWord
 	}
 	return "'" + strings.Trim(rarest, "% ") + "':*", nil
 }
 
-// withRareWord reads a word's links once, and returns a source of the newest that have all the
-// patterns, enough to fill a page. It returns the zero source if the word has too many links after all.
-func (s linkStore) withRareWord(ctx context.Context, query string, patterns []string, from sqlindex.Place, limit int) (source, error) {
+// byRareWord reads the links of the rarest word once, and returns a source of the newest that have
+// all the words, enough to fill a page.
+func (s linkStore) byRareWord(ctx context.Context, scope sqlindex.Scope, words []string, from paging.Place, limit int) (source, error) {
+	patterns := make([]string, len(words))
+	for i, word := range words {
+		patterns[i] = "% " + scope.Word(word) + "%" // a word has only letters, digits and marks
+	}
+	query, err := s.rareWord(ctx, scope, patterns, from)
+	if err != nil {
+		return source{}, err
+	}
 	var candidates int
 	var times, domains []int64
 	var codes [][]byte
-	err := s.db.readByIndex(ctx, statement{`
+	err = s.db.readByIndex(ctx, statement{`
 		WITH candidates AS MATERIALIZED (
 			SELECT created, domain, code, words LIKE ALL ($6) AS has_all FROM links WHERE ` + hasWord + `$5::text::tsquery LIMIT $7
 		), newest AS (SELECT * FROM candidates WHERE has_all AND ` + olderThanPlace + `)
 		SELECT (SELECT count(*) FROM candidates), array_agg(created), array_agg(domain), array_agg(code) FROM newest`,
-		append(placeArgs(from, sqlindex.NewPager(limit, nil).RowsLeft()), query, patterns, maxRareLinks),
+		append(placeArgs(from, paging.NewPager(limit, nil).RowsLeft()), query, patterns, maxRareLinks),
 		into(&candidates, &times, &domains, &codes),
 	})
-	if err != nil || candidates == maxRareLinks {
+	if err != nil {
 		return source{}, err
+	}
+	if candidates == maxRareLinks {
+		return source{}, errNoRareWord
 	}
 	return source{linksAmong, []any{times, domains, codes}}, nil
 }
 
 func (s linkStore) Watched(ctx context.Context, watch link.Watch, before time.Time, cursor string, limit int) (link.Page, error) {
-	from, err := sqlindex.Resume(cursor, sqlindex.Place{Order: sqlindex.ByWatch})
+	from, err := paging.Resume(cursor, paging.Place{Order: paging.ByWatch})
 	if err != nil {
 		return link.Page{}, err
 	}
@@ -128,7 +136,7 @@ func (s linkStore) Watched(ctx context.Context, watch link.Watch, before time.Ti
 }
 
 func (s linkStore) Scan(ctx context.Context, cursor string, limit int) (link.Page, error) {
-	from, err := sqlindex.Resume(cursor, sqlindex.Place{Order: sqlindex.Everything, Domain: math.MinInt64})
+	from, err := paging.Resume(cursor, paging.Place{Order: paging.Everything, Domain: math.MinInt64})
 	if err != nil {
 		return link.Page{}, err
 	}
@@ -138,8 +146,8 @@ func (s linkStore) Scan(ctx context.Context, cursor string, limit int) (link.Pag
 }
 
 // page reads just enough rows if all of them match, and ever more at a time if they do not.
-func (s linkStore) page(ctx context.Context, src source, at sqlindex.Place, limit int, filter *link.Filter) (link.Page, error) {
-	pager := sqlindex.NewPager(limit, filter)
+func (s linkStore) page(ctx context.Context, src source, at paging.Place, limit int, filter *link.Filter) (link.Page, error) {
+	pager := paging.NewPager(limit, filter)
 	for want := max(limit, 1) + 1; ; want = min(want*8, pager.RowsLeft()) {
 		var got int
 		var full bool
@@ -161,6 +169,6 @@ func (s linkStore) page(ctx context.Context, src source, at sqlindex.Place, limi
 	}
 }
 
-func placeArgs(at sqlindex.Place, limit int) []any {
+func placeArgs(at paging.Place, limit int) []any {
 	return []any{at.Time, int64(at.Domain), []byte(at.Key), limit}
 }

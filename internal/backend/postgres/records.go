@@ -7,7 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/shorthop/shorthop/internal/backend/sqlindex"
+	"github.com/shorthop/shorthop/internal/backend/paging"
 	"github.com/shorthop/shorthop/internal/fault"
 	"github.com/shorthop/shorthop/internal/record"
 )
@@ -117,11 +117,11 @@ func (s recordStore) List(ctx context.Context, bucket record.Bucket, prefix, cur
 }
 
 func (s recordStore) Scan(ctx context.Context, cursor string, limit int) (record.Page, error) {
-	from, err := sqlindex.Resume(cursor, sqlindex.Place{Order: sqlindex.AllRecords})
+	from, err := paging.Resume(cursor, paging.Place{Order: paging.AllRecords})
 	if err != nil {
 		return record.Page{}, err
 	}
-	return s.page(ctx, limit, sqlindex.RecordCursor,
+	return s.page(ctx, limit, paging.RecordCursor,
 		selectRecords+` AND (bucket, key) > ($2, $3) ORDER BY bucket, key LIMIT $4`, recordArgs(from.Bucket, from.Key))
 }
 

@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"context"
-	"errors"
 
 	"github.com/shorthop/shorthop/internal/fault"
 	"github.com/shorthop/shorthop/internal/link"
@@ -15,18 +14,6 @@ const linksPart = "links"
 type Store struct {
 	db      *database
 	inserts *inserter
-}
-
-// OpenStore is [NewStore] and then [Store.Migrate].
-func OpenStore(ctx context.Context, url string) (*Store, error) {
-	s, err := NewStore(url)
-	if err != nil {
-		return nil, err
-	}
-	if err := s.Migrate(ctx); err != nil {
-		return nil, errors.Join(err, s.Close())
-	}
-	return s, nil
 }
 
 // NewStore returns a store without waiting for its server, so that a node can start while

@@ -1,6 +1,8 @@
 package postgres_test
 
 import (
+	"context"
+	"errors"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -27,9 +29,20 @@ func TestRecordStore(t *testing.T) {
 	backendtest.RecordStore(t, func(t *testing.T) record.Store { return openStore(t, testenv.Postgres(t)).Records() })
 }
 
+func migratedStore(ctx context.Context, url string) (*postgres.Store, error) {
+	store, err := postgres.NewStore(url)
+	if err != nil {
+		return nil, err
+	}
+	if err := store.Migrate(ctx); err != nil {
+		return nil, errors.Join(err, store.Close())
+	}
+	return store, nil
+}
+
 func openStore(t testing.TB, url string) *postgres.Store {
 	t.Helper()
-	store, err := postgres.OpenStore(t.Context(), url)
+	store, err := migratedStore(t.Context(), url)
 	check(t, err)
 	t.Cleanup(func() { check(t, store.Close()) })
 	return store

@@ -33,7 +33,7 @@ var ErrNewerSchema = errors.New("the database was set up by a newer Shorthop")
 // NewerSchema returns the refusal of a database whose table of versions is ahead of this release.
 func NewerSchema(table string, found, known int64) error {
 	return RefusalError{fmt.Errorf("%w (%s is at %d; this release knows up to %d): run that release, "+
-		"or restore a backup into an empty database", ErrNewerSchema, table, found, known)}
+		"or restore a backup into an empty store", ErrNewerSchema, table, found, known)}
 }
 
 // Gate holds calls back until a backend is prepared.

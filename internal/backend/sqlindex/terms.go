@@ -1,5 +1,4 @@
-// Package sqlindex holds what the SQL backends share in finding links: the terms that
-// index one, the cursors of lists, and the filling of a page with bounded work.
+// Package sqlindex holds the terms under which the SQL backends index a link.
 package sqlindex
 
 import (

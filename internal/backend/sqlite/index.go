@@ -15,9 +15,7 @@ func termsOf(l *link.Link) string {
 		return ""
 	}
 	scope := sqlindex.ScopeOf(l.Team, l.Deleted())
-	terms := strings.Join(append(scope.ExactTerms(l), scope.All()), " ")
-	// An empty first word makes the separator start every word's term.
-	return terms + strings.Join(slices.Insert(l.Words(), 0, ""), " "+scope.Word(""))
+	return strings.Join(slices.Concat(scope.ExactTerms(l), []string{scope.All()}, scope.WordTerms(l)), " ")
 }
 
 // indexEntry is a link's terms, on their way to the search index.

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/shorthop/shorthop/internal/backend/sqlindex"
+	"github.com/shorthop/shorthop/internal/backend/paging"
 	"github.com/shorthop/shorthop/internal/fault"
 	"github.com/shorthop/shorthop/internal/link"
 	"github.com/shorthop/shorthop/internal/ref"
@@ -30,9 +30,9 @@ type linkRow struct {
 }
 
 func newLinkRow(l *link.Link) linkRow {
-	row := linkRow{key: l.Key, created: sqlindex.Micros(l.CreatedAt), body: l.Encode(), terms: termsOf(l)}
+	row := linkRow{key: l.Key, created: paging.Micros(l.CreatedAt), body: l.Encode(), terms: termsOf(l)}
 	if watch, at := l.Watch(); watch != link.Unwatched {
-		row.watch, row.watchTime = int64(watch), sqlindex.Micros(at)
+		row.watch, row.watchTime = int64(watch), paging.Micros(at)
 	}
 	return row
 }
@@ -146,7 +146,7 @@ func linkAtVersion(tx *transaction, key ref.Link, version int64) (id int64, l li
 }
 
 func (s linkStore) List(ctx context.Context, filter link.Filter, cursor string, limit int) (link.Page, error) {
-	from, err := sqlindex.Resume(cursor, sqlindex.Place{Order: sqlindex.Newest, ID: math.MaxInt64})
+	from, err := paging.Resume(cursor, paging.Place{Order: paging.Newest, ID: math.MaxInt64})
 	if err != nil {
 		return link.Page{}, err
 	}
@@ -154,18 +154,18 @@ func (s linkStore) List(ctx context.Context, filter link.Filter, cursor string, 
 	if err != nil || match == "" {
 		return link.Page{}, fault.Wrap("searching links", err)
 	}
-	return s.page(ctx, from.Order, sqlindex.NewPager(limit, &filter), `
+	return s.page(ctx, from.Order, paging.NewPager(limit, &filter), `
 		SELECT 0, id, domain, code, body FROM search CROSS JOIN links ON id = search.rowid
 		WHERE search MATCH ? AND search.rowid < ? ORDER BY search.rowid DESC`, match, from.ID)
 }
 
 func (s linkStore) Watched(ctx context.Context, watch link.Watch, before time.Time, cursor string, limit int) (link.Page, error) {
-	from, err := sqlindex.Resume(cursor, sqlindex.Place{Order: sqlindex.ByWatch})
+	from, err := paging.Resume(cursor, paging.Place{Order: paging.ByWatch})
 	if err != nil {
 		return link.Page{}, err
 	}
 	// Two ranges, because SQLite would seek a pair by its time alone and then pass over every tie.
-	return s.page(ctx, from.Order, sqlindex.NewPager(limit, nil), `
+	return s.page(ctx, from.Order, paging.NewPager(limit, nil), `
 		SELECT watch_time, id, domain, code, body FROM links WHERE watch = ?1 AND watch_time = ?2 AND id > ?3 AND ?2 < ?4
 		UNION ALL
 		SELECT watch_time, id, domain, code, body FROM links WHERE watch = ?1 AND watch_time > ?2 AND watch_time < ?4
@@ -173,19 +173,19 @@ func (s linkStore) Watched(ctx context.Context, watch link.Watch, before time.Ti
 }
 
 func (s linkStore) Scan(ctx context.Context, cursor string, limit int) (link.Page, error) {
-	from, err := sqlindex.Resume(cursor, sqlindex.Place{Order: sqlindex.Everything})
+	from, err := paging.Resume(cursor, paging.Place{Order: paging.Everything})
 	if err != nil {
 		return link.Page{}, err
 	}
-	return s.page(ctx, from.Order, sqlindex.NewPager(limit, nil),
+	return s.page(ctx, from.Order, paging.NewPager(limit, nil),
 		`SELECT 0, id, domain, code, body FROM links WHERE id > ? ORDER BY id`, from.ID)
 }
 
 // page reads rows of time, ID, key and body until the pager is full. SQLite finds each
 // only when asked, so the query needs no limit.
-func (s linkStore) page(ctx context.Context, order sqlindex.Order, pager *sqlindex.Pager, query string, args ...any) (link.Page, error) {
+func (s linkStore) page(ctx context.Context, order paging.Order, pager *paging.Pager, query string, args ...any) (link.Page, error) {
 	err := s.db.query(ctx, query, args, func(rows *sql.Rows) error {
-		at := sqlindex.Place{Order: order}
+		at := paging.Place{Order: order}
 		var key ref.Link
 		var body sql.RawBytes
 		if err := rows.Scan(&at.Time, &at.ID, (*int64)(&key.Domain), &key.Code, &body); err != nil {

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 
 	"github.com/pressly/goose/v3"
+
+	"github.com/shorthop/shorthop/internal/backend/setup"
 )
 
 //go:embed migrations
@@ -39,8 +41,7 @@ func migrate(ctx context.Context, path, schema string) error {
 	case err != nil:
 		return err
 	case found > known:
-		return fmt.Errorf("it was written by a newer Shorthop (schema %d; this release knows up to %d): "+
-			"run that release, or restore a backup into an empty data directory", found, known)
+		return setup.NewerSchema("its schema", found, known)
 	case found < known:
 		_, err = provider.Up(ctx)
 	}

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/shorthop/shorthop/internal/backend/sqlindex"
+	"github.com/shorthop/shorthop/internal/backend/paging"
 	"github.com/shorthop/shorthop/internal/fault"
 	"github.com/shorthop/shorthop/internal/record"
 )
@@ -106,14 +106,14 @@ func (s recordStore) List(ctx context.Context, bucket record.Bucket, prefix, cur
 }
 
 func (s recordStore) Scan(ctx context.Context, cursor string, limit int) (record.Page, error) {
-	from, err := sqlindex.Resume(cursor, sqlindex.Place{Order: sqlindex.AllRecords})
+	from, err := paging.Resume(cursor, paging.Place{Order: paging.AllRecords})
 	if err != nil {
 		return record.Page{}, err
 	}
 	found, more, err := s.read(ctx, limit, "", selectRecords+` AND (bucket, key) > (?, ?) ORDER BY bucket, key`, from.Bucket, from.Key)
 	page := record.Page{Records: found}
 	if more {
-		page.Next = sqlindex.RecordCursor(found[len(found)-1])
+		page.Next = paging.RecordCursor(found[len(found)-1])
 	}
 	return page, err
 }

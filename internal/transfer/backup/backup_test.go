@@ -146,9 +146,10 @@ func TestARestoredInstanceIsTheSameButForItsSalts(t *testing.T) {
 }
 
 func TestABackupGoesThroughEveryBackendAndBack(t *testing.T) {
-	pg, err := postgres.OpenStore(t.Context(), testenv.Postgres(t))
+	pg, err := postgres.NewStore(testenv.Postgres(t))
 	check(t, err)
 	defer pg.Close()
+	check(t, pg.Migrate(t.Context()))
 	dynamo, err := dynamodb.Open(t.Context(), "dynamodb://links?region=us-east-1&create=true&endpoint="+testenv.DynamoDB(t))
 	check(t, err)
 

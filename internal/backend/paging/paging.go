@@ -1,4 +1,5 @@
-package sqlindex
+// Package paging holds what the link stores share in listing: cursors, and the filling of a page with bounded work.
+package paging
 
 import (
 	"encoding/base64"
