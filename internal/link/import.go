@@ -201,21 +201,25 @@ func (s *Service) settle(ctx context.Context, a *arrival, dryRun bool) error {
 // each matches exactly, and one of them gets the rest.
 //
 // The more keys a call has, the less each costs. It sorts them, so that a commit rewrites a few
-// neighbouring pages of the store and not one for every key.
-func (s *Service) PointAliases(ctx context.Context, keys []ref.Link) error {
+// neighbouring pages of the store and not one for every key. While a long call makes headway, it calls advanced.
+func (s *Service) PointAliases(ctx context.Context, keys []ref.Link, advanced func()) error {
 	slices.SortFunc(keys, func(a, b ref.Link) int {
 		return cmp.Or(cmp.Compare(a.Domain, b.Domain), strings.Compare(a.Code, b.Code))
 	})
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(4) // so that they share commits
 	for some := range slices.Chunk(keys, MaxBatch) {
-		group.Go(func() error {
+		point := func() error {
 			pointers := make([]record.Row[string], len(some))
 			for i, key := range some {
 				pointers[i] = record.Row[string]{Key: Folded(key).String(), Value: key.Code}
 			}
 			return s.aliases.pointers.Fill(ctx, pointers)
-		})
+		}
+		if !group.TryGo(point) {
+			group.Go(point) // once an earlier one is done
+			advanced()
+		}
 	}
 	return group.Wait()
 }

@@ -156,13 +156,18 @@ func (j *importJob) await(left int) (err error) {
 			}
 			j.report.count(row, result)
 		}
-		j.options.Progress(Progress{Stage: Importing, Rows: j.report.Rows, Total: j.total})
+		j.tellProgress()
 	}
 	return err
 }
 
+// tellProgress also keeps a proxy from taking a long import for a dead one.
+func (j *importJob) tellProgress() {
+	j.options.Progress(Progress{Stage: Importing, Rows: j.report.Rows, Total: j.total})
+}
+
 func (j *importJob) pointAliases(ctx context.Context) error {
-	if err := j.Links.PointAliases(ctx, j.aliases); err != nil {
+	if err := j.Links.PointAliases(ctx, j.aliases, j.tellProgress); err != nil {
 		return err
 	}
 	j.aliases = j.aliases[:0]

@@ -22,6 +22,7 @@ func RecordStore(t *testing.T, open func(*testing.T) record.Store) {
 		"a key is its bucket and its bytes": recordsHaveExactKeys,
 		"a put needs the stored version":    recordsPutConditionally,
 		"one of racing puts wins":           recordsRaceToPut,
+		"racing fills take only free keys":  recordsFill,
 		"a deleted record is absent":        recordsDelete,
 		"an expired record is absent":       recordsExpired,
 		"a record expires when it is due":   recordsExpireInTime,
@@ -157,6 +158,24 @@ func recordsRaceToPut(t *testing.T, s record.Store) {
 			wantRecords(t, s, entry(winner))
 		}
 	})
+}
+
+func recordsFill(t *testing.T, s record.Store) {
+	held := newRecord(unlistedBucket, "held")
+	putRecords(t, s, held, expiringRecord(unlistedBucket, "expired", -time.Hour))
+	filled := func(key string) record.Record {
+		return record.Record{Bucket: unlistedBucket, Key: key, Version: 1, Value: []byte("filled")}
+	}
+	raceAll(func(i int) {
+		batch := []record.Record{filled("held"), filled("expired"), filled("free"), filled("twice"), filled("twice")}
+		if i%2 == 1 {
+			slices.Reverse(batch)
+		}
+		if err := record.Fill(t.Context(), s, batch); err != nil {
+			t.Error(err)
+		}
+	})
+	wantRecords(t, s, held, filled("expired"), filled("free"), filled("twice"))
 }
 
 func recordsDelete(t *testing.T, s record.Store) {

@@ -21,7 +21,7 @@ const minScanned = 500
 
 var (
 	errCondition = errors.New("the write's condition does not hold")
-	errUnfit     = fault.New(fault.TooLarge, "too_large", "This does not fit the store, which takes 400 KB under a key of 1 KB of text.")
+	errUnfit     = fault.New(fault.TooLarge, "too_large_for_store", "This does not fit the store, which takes 400 KB under a key of 1 KB of text.")
 )
 
 type table struct {

@@ -1,8 +1,10 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -62,13 +64,17 @@ const (
 		RETURNING true`
 )
 
-func (s recordStore) Put(ctx context.Context, r record.Record, over int64) error {
+func putArgs(r record.Record) []any {
 	var expires *int64
 	if !r.ExpiresAt.IsZero() {
 		expires = new(r.ExpiresAt.UnixMilli())
 	}
+	return recordArgs(r.Bucket.Name, r.Key, r.Bucket.Listed, r.Version, r.Value, expires)
+}
+
+func (s recordStore) Put(ctx context.Context, r record.Record, over int64) error {
 	var stored bool
-	put := statement{insertRecord, recordArgs(r.Bucket.Name, r.Key, r.Bucket.Listed, r.Version, r.Value, expires), into(&stored)}
+	put := statement{insertRecord, putArgs(r), into(&stored)}
 	if over != 0 {
 		put.sql, put.args = replaceRecord, append(put.args, over)
 	}
@@ -77,6 +83,18 @@ func (s recordStore) Put(ctx context.Context, r record.Record, over int64) error
 		return record.ErrConflict
 	}
 	return fault.Wrap("storing a record", err)
+}
+
+// Fill makes one commit. It takes the keys in order, so that two calls cannot deadlock.
+func (s recordStore) Fill(ctx context.Context, records []record.Record) error {
+	inOrder := slices.SortedFunc(slices.Values(records), func(a, b record.Record) int {
+		return cmp.Or(cmp.Compare(a.Bucket.Name, b.Bucket.Name), cmp.Compare(a.Key, b.Key))
+	})
+	inserts := make([]statement, len(inOrder))
+	for i, r := range inOrder {
+		inserts[i] = statement{sql: insertRecord, args: putArgs(r)}
+	}
+	return fault.Wrap("storing records", s.db.write(ctx, inserts...))
 }
 
 func (s recordStore) Delete(ctx context.Context, bucket record.Bucket, key string) error {

@@ -146,11 +146,19 @@ func linkAtVersion(tx *transaction, key ref.Link, version int64) (id int64, l li
 }
 
 func (s linkStore) List(ctx context.Context, filter link.Filter, cursor string, limit int) (link.Page, error) {
+	page, err := s.search(ctx, filter, cursor, limit, guessSparsest)
+	if err == nil && len(page.Links) == 0 && page.Next != "" && len(filter.Words) > 1 {
+		return s.search(ctx, filter, page.Next, limit, weighAll)
+	}
+	return page, err
+}
+
+func (s linkStore) search(ctx context.Context, filter link.Filter, cursor string, limit int, care commonWordCare) (link.Page, error) {
 	from, err := paging.Resume(cursor, paging.Place{Order: paging.Newest, ID: math.MaxInt64})
 	if err != nil {
 		return link.Page{}, err
 	}
-	match, err := s.matchExpression(ctx, filter, from.ID)
+	match, err := s.matchExpression(ctx, filter, from.ID, care)
 	if err != nil || match == "" {
 		return link.Page{}, fault.Wrap("searching links", err)
 	}

@@ -26,9 +26,17 @@ const (
 // afterPrefix, appended to a prefix, sorts after all that starts with it: it is no character.
 const afterPrefix = string(utf8.MaxRune)
 
+// commonWordCare is how a search picks, among several common words, the one whose links it reads.
+type commonWordCare bool
+
+const (
+	guessSparsest commonWordCare = false // by their oldest links, which is cheap and can mislead
+	weighAll      commonWordCare = true  // by the links that come next
+)
+
 // matchExpression returns an FTS5 query that finds every link matching f with an ID below
 // the given one, and perhaps others. It returns "" if no link can match.
-func (s linkStore) matchExpression(ctx context.Context, f link.Filter, below int64) (string, error) {
+func (s linkStore) matchExpression(ctx context.Context, f link.Filter, below int64, care commonWordCare) (string, error) {
 	scope := sqlindex.ScopeOf(f.Team, f.Deleted)
 	var clauses []string
 	for _, term := range sqlindex.Required(f) {
@@ -37,9 +45,13 @@ func (s linkStore) matchExpression(ctx context.Context, f link.Filter, below int
 	if f.URL != "" {
 		return clauses[0], nil // few links share a target, and every create with reuse asks this
 	}
-	words, err := s.worthLookingUp(ctx, scope, f.Words)
-	if err != nil {
-		return "", err
+	words := slices.SortedFunc(slices.Values(f.Words), func(a, b string) int { return len(b) - len(a) })
+	words = words[:min(len(words), maxSearchWords)]
+	if care == guessSparsest && len(words) > 1 {
+		var err error
+		if words, err = s.worthLookingUp(ctx, scope, words); err != nil {
+			return "", err
+		}
 	}
 	for _, word := range words {
 		match, found, err := s.matchPrefix(ctx, scope.Word(word))
@@ -59,16 +71,12 @@ func (s linkStore) matchExpression(ctx context.Context, f link.Filter, below int
 	return s.joinClauses(ctx, clauses, below)
 }
 
-// worthLookingUp returns the longest words, with one common word at most. To find the end of
+// worthLookingUp returns the words with all but one common word left out. To find the end of
 // a word's list, FTS5 passes over all of it: for ten million links that takes 20 ms, several times a search.
 func (s linkStore) worthLookingUp(ctx context.Context, scope sqlindex.Scope, words []string) ([]string, error) {
-	if len(words) < 2 {
-		return words, nil
-	}
-	longest := slices.SortedFunc(slices.Values(words), func(a, b string) int { return len(b) - len(a) })
 	var worth, sparsest []string
 	var furthest int64
-	for _, word := range longest[:min(len(longest), maxSearchWords)] {
+	for _, word := range words {
 		var reach int64
 		err := s.db.queryRow(ctx, `SELECT doc FROM search_entries WHERE term >= ? AND term <= ? LIMIT 1 OFFSET ?`,
 			[]any{scope.Word(word), scope.Word(word) + afterPrefix, commonWordLinks}, &reach)

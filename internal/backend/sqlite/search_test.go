@@ -13,7 +13,7 @@ import (
 // for work that grows with the store.
 func TestSearchAsksOnlyForBoundedWork(t *testing.T) {
 	store := openTestStore(t, t.TempDir())
-	links := make([]link.Link, 2*maxJoinedLinks+2)
+	links := make([]link.Link, 3*maxJoinedLinks)
 	for i := range links {
 		links[i] = testLink(i)
 		links[i].Title = fmt.Sprintf("m%d mm%d %s", i, i, []string{"odd", "other"}[i%2])
@@ -34,7 +34,7 @@ func TestSearchAsksOnlyForBoundedWork(t *testing.T) {
 		"example odd":        `("0wodd")`,
 		"com example needle": `("0wneedle") AND ("0wexample")`,
 	} {
-		got, err := linkStore{store.db}.matchExpression(t.Context(), link.Filter{Words: link.SplitWords(search)}, math.MaxInt64)
+		got, err := linkStore{store.db}.matchExpression(t.Context(), link.Filter{Words: link.SplitWords(search)}, math.MaxInt64, guessSparsest)
 		if err != nil || got != want {
 			t.Errorf("%q asks for %s, %v; want %s", search, got, err, want)
 		}
@@ -43,5 +43,24 @@ func TestSearchAsksOnlyForBoundedWork(t *testing.T) {
 	page, err := store.Links().List(t.Context(), link.Filter{Words: []string{"odd", "other"}}, "", 10)
 	if err != nil || len(page.Links) != 0 || page.Next == "" {
 		t.Errorf("common words that never meet gave %+v, %v; want an empty page with a cursor", page, err)
+	}
+}
+
+func TestAWordOfOldLinksIsFoundBeneathAWordOfNewOnes(t *testing.T) {
+	store := openTestStore(t, t.TempDir())
+	links := make([]link.Link, 2*commonWordLinks+10)
+	for i := range links {
+		links[i] = testLink(i)
+		links[i].Title = []string{"legacy", "shop"}[2*i/len(links)]
+	}
+	both := &links[len(links)/2-1]
+	both.Title = "legacy shop"
+	for batch := range slices.Chunk(links, 1000) {
+		_, err := store.Links().Insert(t.Context(), batch)
+		noError(t, err)
+	}
+	page, err := store.Links().List(t.Context(), link.Filter{Words: []string{"legacy", "shop"}}, "", 10)
+	if err != nil || len(page.Links) != 1 || page.Links[0].Key != both.Key {
+		t.Errorf("got %+v, %v", page, err)
 	}
 }
