@@ -59,7 +59,8 @@ checksum:
   name_template: checksums.txt
 
 snapshot:
-  version_template: "{{ incpatch .Version }}-snapshot"
+  # With the time, apt takes a later commit's package for an upgrade.
+  version_template: "{{ incpatch .Version }}-snapshot.{{ .CommitTimestamp }}"
 
 # The files in dist/ are the release. Nothing is uploaded.
 release:

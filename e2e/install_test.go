@@ -50,7 +50,8 @@ func installPackage(t *testing.T, clone string) {
 	}
 	goreleaser, dpkg, analyze := testenv.Program(t, "goreleaser"), testenv.Program(t, "dpkg"), testenv.Program(t, "systemd-analyze")
 	runIn(t, clone, []string{"ONLY_LINUX_AMD64=1"}, goreleaser, "release", "--snapshot", "--skip=archive")
-	deb := filepath.Join(clone, "dist", "shorthop_7.8.10~snapshot_amd64.deb")
+	committed := strings.TrimSpace(runIn(t, clone, nil, testenv.Program(t, "git"), "log", "-1", "--format=%ct"))
+	deb := filepath.Join(clone, "dist", "shorthop_7.8.10~snapshot."+committed+"_amd64.deb")
 
 	root := t.TempDir()
 	manage := func(args ...string) string {
@@ -61,7 +62,7 @@ func installPackage(t *testing.T, clone string) {
 	manage("--install", deb)
 	program := filepath.Join(root, "usr/bin/shorthop")
 	wantStatic(t, program)
-	wantText(t, "the version", runIn(t, root, nil, program, "version"), "shorthop v7.8.10-snapshot ")
+	wantText(t, "the version", runIn(t, root, nil, program, "version"), "shorthop v7.8.10-snapshot."+committed+" ")
 
 	unitFile := filepath.Join(root, "lib/systemd/system/shorthop.service")
 	// A mistake in a unit is mostly a warning, so any output fails.
