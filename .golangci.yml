@@ -68,6 +68,21 @@ linters:
           deny:
             - pkg: github.com/shorthop/shorthop/internal/front
               desc: fronts translate for features, never the reverse
+        foundations-know-no-feature:
+          files: ["**/internal/{codec,fault,guard,job,limit,password,qr,record,ref,sheet,textfile,wire}/*.go"]
+          deny:
+            - { pkg: github.com/shorthop/shorthop/internal/abuse, desc: &feature features import foundations and never the reverse }
+            - { pkg: github.com/shorthop/shorthop/internal/auth, desc: *feature }
+            - { pkg: github.com/shorthop/shorthop/internal/click, desc: *feature }
+            - { pkg: github.com/shorthop/shorthop/internal/code$, desc: *feature }
+            - { pkg: github.com/shorthop/shorthop/internal/edge, desc: *feature }
+            - { pkg: github.com/shorthop/shorthop/internal/insight, desc: *feature }
+            - { pkg: github.com/shorthop/shorthop/internal/link, desc: *feature }
+            - { pkg: github.com/shorthop/shorthop/internal/resolve, desc: *feature }
+            - { pkg: github.com/shorthop/shorthop/internal/stats, desc: *feature }
+            - { pkg: github.com/shorthop/shorthop/internal/sweep, desc: *feature }
+            - { pkg: github.com/shorthop/shorthop/internal/telemetry, desc: *feature }
+            - { pkg: github.com/shorthop/shorthop/internal/transfer, desc: *feature }
         link-is-the-first-feature:
           files: ["**/internal/link/**"]
           deny:

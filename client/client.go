@@ -25,14 +25,14 @@ import (
 type Client struct {
 	base string
 	key  string
-	http *http.Client
+	http http.Client
 }
 
 // Option changes how a [Client] works.
 type Option func(*Client)
 
-// WithHTTPClient sends requests through h.
-func WithHTTPClient(h *http.Client) Option { return func(c *Client) { c.http = h } }
+// WithHTTPClient sends requests through a copy of h, which follows no redirect.
+func WithHTTPClient(h *http.Client) Option { return func(c *Client) { c.http = *h } }
 
 // New returns a client of the server at baseURL, which may have a path.
 // With an empty key its requests are anonymous.
@@ -41,13 +41,12 @@ func New(baseURL, key string, options ...Option) (*Client, error) {
 	if err != nil || base.Host == "" || (base.Scheme != "http" && base.Scheme != "https") || strings.ContainsAny(baseURL, "?#") {
 		return nil, fmt.Errorf("%q is not a server's address: write it like https://sho.example", baseURL)
 	}
-	c := &Client{base: strings.TrimRight(base.String(), "/"), key: key, http: &http.Client{
-		// Following a redirect turns a write into a GET, which would then seem to succeed.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}
+	c := &Client{base: strings.TrimRight(base.String(), "/"), key: key}
 	for _, option := range options {
 		option(c)
 	}
+	// Following a redirect turns a write into a GET, which would then seem to succeed.
+	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return c, nil
 }
 

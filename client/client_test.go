@@ -16,11 +16,11 @@ import (
 
 // The calls themselves are tested against the real API, in its own package.
 // These tests are about what only a proxy or a rare moment would answer.
-func serve(t *testing.T, handler http.HandlerFunc) *client.Client {
+func serve(t *testing.T, handler http.HandlerFunc, options ...client.Option) *client.Client {
 	t.Helper()
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
-	c, err := client.New(server.URL+"/s/", "key")
+	c, err := client.New(server.URL+"/s/", "key", options...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -63,13 +63,18 @@ func TestAProxysErrorPageBecomesAProblem(t *testing.T) {
 }
 
 func TestARedirectedWriteDoesNotSeemToSucceed(t *testing.T) {
-	c := serve(t, func(w http.ResponseWriter, r *http.Request) {
+	moved := func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodDelete {
 			http.Redirect(w, r, "/elsewhere", http.StatusMovedPermanently)
 		}
-	})
-	if err := c.DeleteLink(t.Context(), client.Code("a")); err == nil || !strings.Contains(err.Error(), "/elsewhere") {
-		t.Errorf("got %v", err)
+	}
+	for name, c := range map[string]*client.Client{
+		"by default":               serve(t, moved),
+		"with the caller's client": serve(t, moved, client.WithHTTPClient(new(http.Client))),
+	} {
+		if err := c.DeleteLink(t.Context(), client.Code("a")); err == nil || !strings.Contains(err.Error(), "/elsewhere") {
+			t.Errorf("%s: got %v", name, err)
+		}
 	}
 }
 

@@ -83,7 +83,7 @@ func formPost(path string, form url.Values, status int, location string) exchang
 func (f *fixture) addTombstone() {
 	f.site().create(client.NewLink{URL: fixtureTarget, Alias: "purged"})
 	f.call("DELETE /links/purged", "")
-	f.flags = slices.Concat(fixtureFlags, []string{"--purge-deleted-after=1ms"})
+	f.flags = slices.Concat(fixtureFlags, []string{"--purge-after=1ms"})
 	f.restart()
 	testenv.Eventually(f.t, "the purge", func() bool {
 		page, err := f.api().LinkPage(f.t.Context(), client.LinkQuery{Deleted: true})

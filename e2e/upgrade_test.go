@@ -29,7 +29,7 @@ const (
 
 // fixtureFlags turn off what would erase a fixture's deleted links and single clicks as it grows old.
 var fixtureFlags = []string{
-	"--base-url=https://sho.example", "--country-header=X-Country", "--anonymous", "--purge-deleted-after=never", "--click-retention=never",
+	"--base-url=https://sho.example", "--country-header=X-Country", "--anonymous", "--purge-after=never", "--click-retention=never",
 }
 
 // expected is what a release answered about its own data.

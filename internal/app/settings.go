@@ -53,7 +53,7 @@ type Settings struct {
 
 	AllowSchemes      []string  `group:"Links" env:"SHORTHOP_ALLOW_SCHEMES" default:"http,https" help:"Schemes that targets may have."`
 	DefaultExpiry     Duration  `group:"Links" env:"SHORTHOP_DEFAULT_EXPIRY" default:"never" help:"Lifetime of links that name no expiry."`
-	PurgeDeletedAfter Retention `group:"Links" env:"SHORTHOP_PURGE_DELETED_AFTER" default:"720h" help:"When a deleted link's data is erased. Until then it can be undeleted."`
+	PurgeDeletedAfter Retention `group:"Links" env:"SHORTHOP_PURGE_AFTER" name:"purge-after" default:"720h" help:"When a deleted link's data is erased. Until then it can be undeleted."`
 	PurgeExpiredAfter Retention `group:"Links" env:"SHORTHOP_PURGE_EXPIRED_AFTER" default:"never" help:"The same for expired links."`
 	BrowserCache      Duration  `group:"Links" env:"SHORTHOP_BROWSER_CACHE" default:"0" help:"How long a browser may keep a redirect. Such visits are not counted."`
 

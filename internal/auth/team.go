@@ -55,6 +55,14 @@ func (s *Service) Team(ctx context.Context, actor Actor, name string) (Team, err
 	return row.Value.Team, orAbsent(err, errNoTeam)
 }
 
+// Owner is [Service.Team] for a name that may also be [ref.NoTeamName].
+func (s *Service) Owner(ctx context.Context, actor Actor, name string) (Team, error) {
+	if name == ref.NoTeamName {
+		return Team{ID: ref.NoTeam, Name: name}, actor.MayRead(ref.NoTeam)
+	}
+	return s.Team(ctx, actor, name)
+}
+
 // TeamName returns the name of a team for display, or "" for [ref.NoTeam]. It is cached.
 func (s *Service) TeamName(ctx context.Context, id ref.Team) (string, error) {
 	return s.teamNames.get(id, func() (string, error) {

@@ -17,7 +17,7 @@ var (
 	errNoUser      = fault.New(fault.NotFound, "user_not_found", "There is no user with this name.")
 	errUserTaken   = fault.New(fault.Conflict, "name_taken", "There is already a user with this name. Choose another.").In("name")
 	errNameOfTeam  = fault.New(fault.Conflict, "name_taken", "A team has this name, so it cannot name the user's own team. Choose another name, or name a team to join.").In("name")
-	errAdminRemain = fault.New(fault.Refused, "last_admin", "The user %q stays an enabled admin, so that there is always one. You can revoke its keys.", AdminName)
+	errAdminRemain = fault.New(fault.Refused, "builtin_admin", "The user %q stays an enabled admin, so that there is always one. You can revoke its keys.", AdminName)
 )
 
 // User is a person or a program. Its name and team never change, and it is disabled

@@ -34,11 +34,20 @@ func (a linkArguments) each(do func(client.LinkRef) error) error {
 	var failures []error
 	for _, text := range a.Links {
 		if err := do(linkRef(text, a.Domain)); err != nil {
-			failures = append(failures, fmt.Errorf("%s: %w", text, err))
+			failures = append(failures, linkError{text, err})
 		}
 	}
 	return errors.Join(failures...)
 }
+
+// linkError is the failure of one link among several.
+type linkError struct {
+	link string // as it was typed
+	err  error
+}
+
+func (e linkError) Error() string { return e.link + ": " + e.err.Error() }
+func (e linkError) Unwrap() error { return e.err }
 
 // linkRef reads a short URL, which has the server's base path before its code, or else a bare code.
 func linkRef(text, domain string) client.LinkRef {

@@ -172,6 +172,11 @@ func TestFailuresSayWhatToSet(t *testing.T) {
 	term.exits(2, "list").says("not both")
 	t.Setenv("SHORTHOP_API_KEY", "")
 	term.run("list")
+	t.Setenv("SHORTHOP_API_KEY_FILE", writeTemp(t, "key", "\ufeff"+term.AdminKey+"\r\n"))
+	term.run("list")
+	term.exits(1, "delete absent gone --json").says(`"link":"absent"`, `"link":"gone"`, `"code":"link_not_found"`)
+	t.Setenv("SHORTHOP_API_KEY_FILE", writeTemp(t, "key", "\n"))
+	term.exits(2, "list").says("is empty")
 	t.Setenv("SHORTHOP_API_KEY_FILE", "")
 	term.exits(1, "list").says("Set SHORTHOP_API_KEY")
 

@@ -43,7 +43,11 @@ func apiKey() (string, error) {
 	if err != nil {
 		return "", usagef("SHORTHOP_API_KEY_FILE: %w", err)
 	}
-	return strings.TrimSpace(string(content)), nil
+	// With no key, a server that allows it would make links that nobody owns.
+	if key = strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff")); key == "" {
+		return "", usagef("SHORTHOP_API_KEY_FILE: %s is empty", file)
+	}
+	return key, nil
 }
 
 // connectionHint says which setting to look at when the server was not reached or refused the key.

@@ -45,7 +45,7 @@ func TestAWrongSettingStopsTheStartAndIsNamed(t *testing.T) {
 		{"--click-store", "kinesis://clicks"},
 		{"--allow-schemes", "https,javascript"},
 		{"--default-expiry", "soon"},
-		{"--purge-deleted-after=-1h"},
+		{"--purge-after=-1h"},
 		{"--click-retention=0"},
 		{"--miss-rate", "120"},
 		{"--blocklist", absent},

@@ -99,7 +99,11 @@ func (s *stdio) fail(err error) {
 		return
 	}
 	if problem, ok := errors.AsType[*client.Problem](err); ok && s.json {
-		_ = (&stdio{out: s.err}).printJSON(problem)
+		failed, _ := errors.AsType[linkError](err)
+		_ = (&stdio{out: s.err}).printJSON(struct {
+			*client.Problem
+			Link string `json:"link,omitempty"`
+		}{problem, failed.link})
 		return
 	}
 	s.notef("shorthop: %v", err)

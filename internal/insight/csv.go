@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/shorthop/shorthop/internal/ref"
 	"github.com/shorthop/shorthop/internal/sheet"
 	"github.com/shorthop/shorthop/internal/stats"
 )
@@ -38,12 +39,12 @@ func (s *Service) WriteCSV(w io.Writer, r Report) error {
 }
 
 // WriteFeedCSV writes single clicks, a row each.
-func (s *Service) WriteFeedCSV(w io.Writer, events []stats.Event) error {
-	rows := [][]string{{"id", "time", "domain", "code", "team_id", "bot", "country", "referrer", "device", "browser", "system", "variant"}}
+func (s *Service) WriteFeedCSV(w io.Writer, events []stats.Event, teamName func(ref.Team) string) error {
+	rows := [][]string{{"id", "time", "domain", "code", "team", "bot", "country", "referrer", "device", "browser", "system", "variant"}}
 	for i := range events {
 		e := &events[i]
 		rows = append(rows, []string{
-			e.ID, e.At.Format(time.RFC3339Nano), s.links.Domains.Host(e.Link.Domain), e.Link.Code, number(int64(e.Team)),
+			e.ID, e.At.Format(time.RFC3339Nano), s.links.Domains.Host(e.Link.Domain), e.Link.Code, teamName(e.Team),
 			strconv.FormatBool(e.Bot), e.Country, e.Referrer, e.Device, e.Browser, e.System, e.Variant,
 		})
 	}

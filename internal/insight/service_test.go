@@ -247,7 +247,7 @@ func TestCSVHoldsEveryFigureAndNoFormula(t *testing.T) {
 	check(t, err)
 
 	var out strings.Builder
-	check(t, errors.Join(f.WriteCSV(&out, report), f.WriteFeedCSV(&out, page.Events)))
+	check(t, errors.Join(f.WriteCSV(&out, report), f.WriteFeedCSV(&out, page.Events, func(id ref.Team) string { return fmt.Sprint("@team", id) })))
 	same(t, "the files", out.String(), `section,name,clicks,bots,daily_visitors
 total,,1,0,1
 day,2026-03-20T00:00:00Z,1,0,
@@ -258,7 +258,7 @@ browser,(unknown),1,,
 system,iOS,1,,
 variant,"'=2+3,x",1,,
 link,https://sho.example/-a,1,,
-id,time,domain,code,team_id,bot,country,referrer,device,browser,system,variant
-`+page.Events[0].ID+`,2026-03-20T22:10:00Z,sho.example,'-a,1,false,NP,,Mobile,,iOS,"'=2+3,x"
+id,time,domain,code,team,bot,country,referrer,device,browser,system,variant
+`+page.Events[0].ID+`,2026-03-20T22:10:00Z,sho.example,'-a,'@team1,false,NP,,Mobile,,iOS,"'=2+3,x"
 `)
 }

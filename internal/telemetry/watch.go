@@ -40,9 +40,9 @@ func (t *Telemetry) WatchResolver(snapshot func() resolve.Metrics) {
 			r.counter("lookups_total", "Lookups of a code, by the tier that answered.", float64(n), "tier", tier)
 		}
 		r.counter("lookups_coalesced_total", "Misses that joined a read under way.", float64(m.Coalesced))
-		r.counter("lookups_failed_total", "Reads that no tier could answer.", float64(m.Failed))
+		r.counter("lookup_failures_total", "Reads that no tier could answer.", float64(m.Failed))
 		r.counter("lookups_stale_total", "Visits answered from an old entry after a failed read.", float64(m.ServedStale))
-		r.counter("shared_cache_errors_total", "Failed calls to the shared cache.", float64(m.SharedErrors))
+		r.counter("shared_cache_failures_total", "Failed calls to the shared cache.", float64(m.SharedErrors))
 		r.counter("shared_cache_fills_dropped_total", "Links not shared because the queue was full.", float64(m.FillsDropped))
 		r.counter("changes_total", "Changes by other nodes that were seen in the log.", float64(m.Changes))
 		r.gauge("change_log_age_seconds", "Time since this node last saw the end of the change log.", m.LogAge.Seconds())
@@ -95,7 +95,7 @@ func (t *Telemetry) WatchLoader(snapshot func() stats.LoaderMetrics) {
 		r.counter("click_batches_loaded_total", "Batches given to the click store, repeats included.", float64(m.Batches))
 		r.counter("click_batches_unreadable_total", "Deliveries left for a newer worker.", float64(m.Unreadable))
 		r.counter("click_folds_total", "Folds into the click store.", float64(m.Folds))
-		r.counter("click_folds_failed_total", "Folds that failed.", float64(m.Failures))
+		r.counter("click_fold_failures_total", "Folds that failed.", float64(m.Failures))
 		r.gauge("clicks_behind_seconds", "Time since this worker last found the stream empty.", m.Lag.Seconds())
 	})
 }
@@ -128,7 +128,7 @@ func (t *Telemetry) WatchShedder(snapshot func() limit.ShedMetrics) {
 		for i := range m.Shed {
 			priority := limit.Priority(i).String()
 			r.counter("shed_total", "Requests refused because of overload.", float64(m.Shed[i]), "priority", priority)
-			r.gauge("admitted", "Requests under way that could have been shed.", float64(m.InFlight[i]), "priority", priority)
+			r.gauge("requests_in_flight", "Requests under way that could have been shed.", float64(m.InFlight[i]), "priority", priority)
 		}
 	})
 }

@@ -67,12 +67,12 @@ func (s *Service) Export(ctx context.Context, actor auth.Actor, w io.Writer, opt
 
 func (s *Service) exportedTeams(ctx context.Context, actor auth.Actor, name string) ([]auth.Team, error) {
 	if name != "" {
-		team, err := s.Auth.Team(ctx, actor, name)
+		team, err := s.Auth.Owner(ctx, actor, name)
 		return []auth.Team{team}, err
 	}
 	teams, err := s.Auth.Teams(ctx, actor)
-	if actor.MayRead(ref.NoTeam) == nil {
-		teams = append(teams, auth.Team{ID: ref.NoTeam, Name: ref.NoTeamName})
+	if nobody, refusal := s.Auth.Owner(ctx, actor, ref.NoTeamName); refusal == nil {
+		teams = append(teams, nobody)
 	}
 	return teams, err
 }

@@ -2,6 +2,7 @@ package transfer_test
 
 import (
 	"encoding/csv"
+	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +13,7 @@ import (
 	"github.com/shorthop/shorthop/internal/fault"
 	"github.com/shorthop/shorthop/internal/link"
 	"github.com/shorthop/shorthop/internal/password"
+	"github.com/shorthop/shorthop/internal/ref"
 	"github.com/shorthop/shorthop/internal/stats/statstest"
 	"github.com/shorthop/shorthop/internal/transfer"
 )
@@ -114,5 +116,29 @@ func TestARefusedExportWritesNothing(t *testing.T) {
 		if err := in.Export(t.Context(), member, &out, options); !fault.Is(err, want) || out.Len() > 0 {
 			t.Errorf("%+v: wrote %q, %v", options, out.String(), err)
 		}
+	}
+}
+
+func TestLinksWithoutATeamCanBeImportedAndExportedByThemselves(t *testing.T) {
+	in := newInstance(t)
+	in.load("code,url\nours,https://example.com/ours\n", transfer.ImportOptions{})
+	in.load("code,url\nloose,https://example.com/loose\n", transfer.ImportOptions{Team: ref.NoTeamName})
+
+	var out strings.Builder
+	options := transfer.ExportOptions{Team: ref.NoTeamName}
+	in.check(in.Export(t.Context(), in.admin, &out, options))
+	if text := out.String(); !strings.Contains(text, "/loose") || strings.Contains(text, "/ours") {
+		t.Errorf("got %s", text)
+	}
+	if err := in.Export(t.Context(), in.addUser("member", auth.Member, ""), io.Discard, options); !fault.Is(err, fault.Forbidden) {
+		t.Errorf("a member got %v", err)
+	}
+}
+
+func TestARuleWithAnUnknownConditionIsNotImportedWithoutIt(t *testing.T) {
+	report := newInstance(t).load(`{"code":"a","url":"https://example.com","origin":"alias","has_password":false,`+
+		`"rules":[{"url":"https://example.com/b","countries":["DE"],"cities":["Bonn"]}]}`, transfer.ImportOptions{})
+	if report.Added != 0 || len(report.Problems) != 1 || !strings.Contains(report.Problems[0].Reason, "cities") {
+		t.Errorf("got %+v", report)
 	}
 }

@@ -33,7 +33,7 @@ type placement struct {
 }
 
 func (j *importJob) readOptions(ctx context.Context) (err error) {
-	j.places = places{hosts: map[string]*placement{}, team: j.actor.Team, teams: map[string]ref.Team{ref.NoTeamName: ref.NoTeam}, users: map[string]ref.User{}}
+	j.places = places{hosts: map[string]*placement{}, team: j.actor.Team, teams: map[string]ref.Team{}, users: map[string]ref.User{}}
 	if err := j.Links.Domains.Refresh(ctx); err != nil {
 		return err
 	}
@@ -51,7 +51,7 @@ func (j *importJob) readOptions(ctx context.Context) (err error) {
 		j.hosts[strings.ToLower(strings.Trim(from, " /"))] = &placement{domain: domain.ID}
 	}
 	if j.options.Team != "" {
-		team, err := j.Auth.Team(ctx, j.actor, j.options.Team)
+		team, err := j.Auth.Owner(ctx, j.actor, j.options.Team)
 		j.team = team.ID
 		return err
 	}
@@ -124,7 +124,7 @@ func (j *importJob) teamOf(ctx context.Context, name string) (ref.Team, error) {
 		return j.team, nil
 	}
 	return remembered(j.teams, name, func() (ref.Team, error) {
-		team, err := j.Auth.Team(ctx, j.actor, name)
+		team, err := j.Auth.Owner(ctx, j.actor, name)
 		if !fault.Is(err, fault.NotFound) {
 			return team.ID, err
 		}

@@ -30,7 +30,7 @@ func (h *Handler) createRoutes() {
 		id: "createLink", pattern: "POST /api/v1/links", tag: tagLinks, summary: "Make a link",
 		about: "The answer comes once the link is stored for good. A server that takes anonymous links needs no key, " +
 			"but then the Content-Type must be application/json.",
-		audience: creators, status: http.StatusCreated, fails: createFails,
+		audience: creators, status: http.StatusCreated, fails: slices.Concat(createFails, teamFails),
 		adjust: func(op *huma.Operation) {
 			op.Responses["200"] = &huma.Response{Description: "The link that reuse found.", Content: content{jsonType: mediaOf[client.Link](h)}}
 		},

@@ -16,7 +16,7 @@ var linkFails = []int{http.StatusNotFound, http.StatusGone}
 func (h *Handler) linkRoutes() {
 	handle(h, route{
 		id: "listLinks", pattern: "GET /api/v1/links", tag: tagLinks, summary: "List or search links",
-		about: "The team's links on all domains, newest first.",
+		about: "The team's links on all domains, newest first.", fails: teamFails,
 	}, h.listLinks)
 	handle(h, route{
 		id: "getLink", pattern: "GET /api/v1/links/{code}", tag: tagLinks, summary: "Get a link",

@@ -166,6 +166,12 @@ func (h *Handler) finishDocument() []byte {
 			property.Nullable = property.Nullable && property.Type != huma.TypeArray
 		}
 	}
+	// A rule is in both, so only the copy that checks requests stays strict.
+	strict := schemas["Rule"]
+	open := *strict
+	open.AdditionalProperties, schemas["Rule"] = nil, &open
+	defer func() { schemas["Rule"] = strict }()
+
 	encoded, err := json.MarshalIndent(document, "", "  ")
 	if err != nil {
 		panic(err) // the document is made of constants

@@ -7,6 +7,7 @@ import (
 	"github.com/shorthop/shorthop/client"
 	"github.com/shorthop/shorthop/internal/auth"
 	"github.com/shorthop/shorthop/internal/insight"
+	"github.com/shorthop/shorthop/internal/ref"
 	"github.com/shorthop/shorthop/internal/stats"
 )
 
@@ -19,8 +20,8 @@ func (h *Handler) statsRoutes() {
 	}, h.getLinkStats)
 	handle(h, route{
 		id: "getTeamStats", pattern: "GET /api/v1/stats", tag: tagStats, summary: "Get a team's or a tag's statistics",
-		about:  "The same figures over many links, with the most clicked ones.",
-		adjust: answers(jsonOrCSV()),
+		about: "The same figures over many links, with the most clicked ones.",
+		fails: teamFails, adjust: answers(jsonOrCSV()),
 	}, h.getTeamStats)
 	handle(h, route{
 		id: "listClicks", pattern: "GET /api/v1/clicks", tag: tagStats, summary: "Follow single clicks",
@@ -137,7 +138,7 @@ func (h *Handler) listClicks(ctx context.Context, actor auth.Actor, in *clicksIn
 	}
 	if in.csv() {
 		var table bytes.Buffer
-		err := h.Insight.WriteFeedCSV(&table, page.Events)
+		err := h.Insight.WriteFeedCSV(&table, page.Events, func(id ref.Team) string { return h.teamName(ctx, id) })
 		return &clicksOutput{csvType, page.Next, table.Bytes()}, err
 	}
 	clicks := each(page.Events, func(e stats.Event) client.Click {

@@ -87,7 +87,7 @@ func TestTheFeedGivesEachClickOnceAndResumes(t *testing.T) {
 	equal(t, len(ids), 5)
 
 	table := send(t, s, s.AdminKey, "GET /api/v1/clicks?format=csv", "")
-	equal(t, strings.Count(table.body, made.Code), 5)
+	equal(t, strings.Count(table.body, made.Code+",admin,"), 5)
 	s.Visit(t, made, click.Click{Agent: person, Country: "IN"})
 	later := must(s.Admin.ClickPage(t.Context(), client.PageQuery{Cursor: table.header.Get("Next-Cursor")}))(t).Clicks
 	if len(later) != 1 || later[0].Country != "IN" {

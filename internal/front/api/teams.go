@@ -28,6 +28,8 @@ func (h *Handler) teamRoutes() {
 	}, h.renameTeam)
 }
 
+var teamFails = []int{http.StatusNotFound}
+
 // TeamParam lets an admin act on another team.
 type TeamParam struct {
 	Team string `query:"team" doc:"For admins: the team to act on in place of their own, or (none) for the links made without a key."`
@@ -35,13 +37,10 @@ type TeamParam struct {
 
 // team returns the team with this name, or nil for the actor's own if name is empty.
 func (h *Handler) team(ctx context.Context, actor auth.Actor, name string) (*ref.Team, error) {
-	switch name {
-	case "":
+	if name == "" {
 		return nil, nil
-	case client.NoTeam:
-		return new(ref.NoTeam), nil
 	}
-	team, err := h.Auth.Team(ctx, actor, name)
+	team, err := h.Auth.Owner(ctx, actor, name)
 	return &team.ID, err
 }
 

@@ -59,7 +59,7 @@ func (r *request) readForm() error {
 	err := r.ParseForm()
 	r.Body = body
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return fault.New(fault.TooLarge, "too_large", "A form can hold 1 MB. Go back and shorten what you typed.")
+		return fault.New(fault.TooLarge, "body_too_large", "A form can hold 1 MB. Go back and shorten what you typed.")
 	}
 	if err != nil {
 		return fault.New(fault.Invalid, "malformed_form", "The address or the form is damaged. Go back and try again.")

@@ -13,15 +13,12 @@ const teamsPath = "/-/admin/teams"
 
 // team returns the team that the request names, which is the actor's own if it names none.
 func (a *App) team(r *request) (ref.Team, error) {
-	switch name := r.value("team"); name {
-	case "":
+	name := r.value("team")
+	if name == "" {
 		return r.actor.Team, nil
-	case ref.NoTeamName:
-		return ref.NoTeam, nil
-	default:
-		team, err := a.Auth.Team(r.Context(), r.actor, name)
-		return team.ID, err
 	}
+	team, err := a.Auth.Owner(r.Context(), r.actor, name)
+	return team.ID, err
 }
 
 // teamChoices returns the teams that the actor can switch between, or nil if there is only one.

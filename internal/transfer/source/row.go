@@ -210,9 +210,17 @@ func (c *cells) readState(row *Row) (warning string) {
 }
 
 func (c *cells) rules() []link.Rule {
+	text := c.value(rules)
+	if text == "" {
+		return nil
+	}
 	var list []Rule
-	if text := c.value(rules); text != "" && json.Unmarshal([]byte(text), &list) != nil {
-		c.fail("The rules are not the JSON list that an export writes.")
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.DisallowUnknownFields() // without one of its conditions, a rule would take other visitors
+	if err := decoder.Decode(&list); err != nil {
+		c.fail("The rules are not the JSON list that an export writes: %.100v.", err)
+	} else if decoder.InputOffset() < int64(len(text)) {
+		c.fail("The rules have text after the end of their list.")
 	}
 	var converted []link.Rule
 	for _, rule := range list {
