@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"strings"
+
+	"github.com/shorthop/shorthop/internal/textfile"
 )
 
 const maxBlocklists = 32
@@ -46,7 +48,7 @@ func appendLines(list []string, text string) []string {
 	return list
 }
 
-func readSecret(variable string, setting *string) error {
+func readSecret(variable string, setting *string) (err error) {
 	path := os.Getenv(variable)
 	if path == "" {
 		return nil
@@ -54,13 +56,6 @@ func readSecret(variable string, setting *string) error {
 	if *setting != "" {
 		return fmt.Errorf("%s: the setting is also given directly; keep one of the two", variable)
 	}
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return blame(variable, err)
-	}
-	// An empty store setting would quietly mean a new embedded one.
-	if *setting = strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff")); *setting == "" {
-		return fmt.Errorf("%s: %s is empty", variable, path)
-	}
-	return nil
+	*setting, err = textfile.Value(path)
+	return blame(variable, err)
 }

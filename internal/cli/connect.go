@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/shorthop/shorthop/client"
+	"github.com/shorthop/shorthop/internal/textfile"
 )
 
 const defaultServer = "http://127.0.0.1:8080"
@@ -39,13 +40,9 @@ func apiKey() (string, error) {
 	if key != "" {
 		return "", usagef("set SHORTHOP_API_KEY or SHORTHOP_API_KEY_FILE, not both")
 	}
-	content, err := os.ReadFile(file) //nolint:gosec // the caller's own file
+	key, err := textfile.Value(file)
 	if err != nil {
 		return "", usagef("SHORTHOP_API_KEY_FILE: %w", err)
-	}
-	// With no key, a server that allows it would make links that nobody owns.
-	if key = strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff")); key == "" {
-		return "", usagef("SHORTHOP_API_KEY_FILE: %s is empty", file)
 	}
 	return key, nil
 }
