@@ -41,7 +41,7 @@ func StartPatroniCluster(ctx context.Context) (*PatroniCluster, error) {
 	return c, nil
 }
 
-// Storage returns the addresses in the form that docs/scaling.md gives. Clicks are kept beside the links.
+// Storage returns the addresses in the form that docs/postgresql.md gives. Clicks are kept beside the links.
 func (c *PatroniCluster) Storage() Storage {
 	var hosts []string
 	for _, m := range c.Members {
