@@ -1,18 +1,25 @@
 package tabular
 
 import (
-	"encoding/binary"
 	"slices"
 
+	"github.com/shorthop/shorthop/internal/foundation/codec"
 	"github.com/shorthop/shorthop/internal/foundation/ref"
 	"github.com/shorthop/shorthop/internal/stats"
 )
 
-// In the feed a link's clicks share batches with those of other links, so erasing only hides them. The link's row
-// in Totals gets a flag, and a second row notes where the feed ended. Later clicks are shown, since they belong
-// to a new link with that code. The first release knows only the flag, which then hides all of the link's clicks.
+// In the feed, a link's clicks share batches with those of other links, so erasing hides them and does not rewrite the batches.
+// The link's row in Totals gets a flag, and a second row, an [erasure], says up to where its clicks are hidden. Later clicks are
+// shown, since they belong to a new link with that code. Version 1.0 writes only the flag, which then hides all of the link's clicks.
 
-func erasedUpToKey(link ref.Link) []byte { return append([]byte{erasedPrefix}, linkKey(link)...) }
+const erasureFormat codec.Format = 1
+
+// erasure is the second row that an erased link has in Totals.
+type erasure struct {
+	UpTo position `cbor:"1,keyasint,omitempty"` // where the feed ended when the link was erased
+}
+
+func erasureKey(link ref.Link) []byte { return append([]byte{erasedPrefix}, linkKey(link)...) }
 
 // markErased zeroes a link's totals, and hides the clicks that it has in the feed so far.
 func markErased(w Writer, link ref.Link) error {
@@ -20,7 +27,10 @@ func markErased(w Writer, link ref.Link) error {
 	if err != nil {
 		return err
 	}
-	return w.Put(Totals, []Row{{erasedUpToKey(link), st.Head.key()}, {linkKey(link), totalsRow{erased: true}.encode()}})
+	return w.Put(Totals, []Row{
+		{erasureKey(link), erasureFormat.Encode(erasure{st.Head})},
+		{linkKey(link), totalsRow{erased: true}.encode()},
+	})
 }
 
 // withoutErased drops the hidden ones of some events, each of which is at its position in the feed.
@@ -60,12 +70,21 @@ func hiddenUpTo(r Reader, links []ref.Link) (map[ref.Link]position, error) {
 	if len(erased) == 0 {
 		return nil, nil
 	}
-	ends, err := r.Get(Totals, keysOf(erased, erasedUpToKey))
-	hidden := make(map[ref.Link]position, len(erased))
-	for i, end := range ends {
-		if hidden[erased[i]] = endOfTime; end != nil {
-			hidden[erased[i]] = position(binary.BigEndian.Uint64(end))
-		}
+	values, err := r.Get(Totals, keysOf(erased, erasureKey))
+	if err != nil {
+		return nil, err
 	}
-	return hidden, err
+	hidden := make(map[ref.Link]position, len(erased))
+	for i, value := range values {
+		if value == nil { // erased by version 1.0
+			hidden[erased[i]] = endOfTime
+			continue
+		}
+		var e erasure
+		if err := erasureFormat.Decode(value, &e); err != nil {
+			return nil, err
+		}
+		hidden[erased[i]] = e.UpTo
+	}
+	return hidden, nil
 }
