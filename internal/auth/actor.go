@@ -2,6 +2,7 @@
 package auth
 
 import (
+	"cmp"
 	"net/netip"
 	"slices"
 	"time"
@@ -70,6 +71,9 @@ var System = Actor{Role: Admin}
 
 // Anonymous reports whether the request came without credentials.
 func (a Actor) Anonymous() bool { return a.Role == "" }
+
+// TeamOrDefault returns the team that a request is about: the one that it names, or if that is nil, a's Team.
+func (a Actor) TeamOrDefault(named *ref.Team) ref.Team { return *cmp.Or(named, &a.Team) }
 
 // Memberships returns the teams that a is in, as far as their key reaches. Do not change it.
 func (a Actor) Memberships() Memberships {
@@ -162,4 +166,18 @@ func (a Actor) MayAdminister() error {
 		return err
 	}
 	return a.MayChange()
+}
+
+// CredentialExpiry returns the expiry for a key or a share that a makes. Neither may outlive the key in use:
+// if asked is zero, that key's expiry is taken, and if asked is later, the error is tooLate.
+func (a Actor) CredentialExpiry(asked, now time.Time, tooLate error) (time.Time, error) {
+	switch {
+	case asked.IsZero():
+		return a.Until, nil
+	case !asked.After(now) || asked.Year() > 9999:
+		return time.Time{}, fault.Field("expires_at", "The expiry must be in the future, and before the year 10000.")
+	case !a.Until.IsZero() && asked.After(a.Until):
+		return time.Time{}, tooLate
+	}
+	return asked, nil
 }

@@ -42,7 +42,7 @@ func (s *Service) Authenticate(ctx context.Context, key string, addr netip.Addr)
 }
 
 func (s *Service) loadKeyActor(ctx context.Context, sum digest.Sum) (Actor, error) {
-	key, err := s.keyByID(ctx, sum.ID())
+	key, err := s.keys.Get(ctx, sum.ID())
 	if err != nil {
 		return Actor{}, record.IfAbsent(err, errWrongKey)
 	}
@@ -75,4 +75,35 @@ func (s *Service) reauthenticate(ctx context.Context, actor Actor) (err error) {
 		_, err = s.loadSessionActor(ctx, actor.session)
 	}
 	return err
+}
+
+// ActorOf returns a user with the rights that they have now, for what acts on their behalf without a request,
+// such as their shares and webhooks. For a disabled user it returns the zero Actor, who may do nothing.
+func (s *Service) ActorOf(ctx context.Context, id ref.User) (Actor, error) {
+	user, err := s.userByID(ctx, id)
+	if err != nil || user.Disabled {
+		return Actor{}, record.IfAbsent(err, nil)
+	}
+	return user.actor(), nil
+}
+
+// LimitedActorOf returns the actor for a user whom the caller has identified by a credential that reaches one team.
+// A credential from version 1.0 names no team: pass [ref.NoTeam], which stands for the team that the user had then.
+// For a disabled user it returns [ErrNoCredentials].
+func (s *Service) LimitedActorOf(ctx context.Context, id ref.User, team ref.Team, addr netip.Addr) (Actor, error) {
+	user, err := s.enabledUser(ctx, id)
+	if err != nil {
+		return Actor{}, err
+	}
+	actor := user.actor().LimitedTo(cmp.Or(team, user.firstTeam()))
+	actor.Addr = addr
+	return actor, nil
+}
+
+func (s *Service) enabledUser(ctx context.Context, id ref.User) (userRecord, error) {
+	user, err := s.userByID(ctx, id)
+	if err == nil && user.Disabled {
+		return userRecord{}, ErrNoCredentials
+	}
+	return user, record.IfAbsent(err, ErrNoCredentials)
 }

@@ -123,15 +123,3 @@ func (s *Service) adoptKey(ctx context.Context, admin ref.User, secret string) e
 	}
 	return s.deleteKeys(ctx, admin, func(old keyRecord) bool { return old.Configured && old.ID != key.ID })
 }
-
-func (s *Service) deleteKeys(ctx context.Context, owner ref.User, doomed func(keyRecord) bool) error {
-	for row, err := range s.keys.Rows(ctx, keyRow(owner, ""), "") {
-		if err == nil && doomed(row.Value) {
-			err = s.deleteKey(ctx, row.Value.Key)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}

@@ -67,24 +67,18 @@ type keyRecord struct {
 	Configured bool       `cbor:"11,keyasint,omitempty"` // came from the settings
 }
 
-func keyRow(owner ref.User, id string) string { return idKey(owner) + "/" + id }
-
 // CreateKey makes a key that can do no more, and lasts no longer, than the actor's own. One for
 // someone else ends if the actor stops being an admin, unless that is a service account.
-func (s *Service) CreateKey(ctx context.Context, actor Actor, draft KeyDraft) (IssuedKey, error) {
+func (s *Service) CreateKey(ctx context.Context, actor Actor, draft KeyDraft) (_ IssuedKey, err error) {
 	if err := actor.MayChange(); err != nil {
 		return IssuedKey{}, err
 	}
-	key := Key{Name: cmp.Or(strings.TrimSpace(draft.Name), "unnamed"), ReadOnly: draft.ReadOnly, ExpiresAt: draft.ExpiresAt.UTC()}
-	switch {
-	case !keyNamePattern.MatchString(key.Name):
+	key := Key{Name: cmp.Or(strings.TrimSpace(draft.Name), "unnamed"), ReadOnly: draft.ReadOnly}
+	if !keyNamePattern.MatchString(key.Name) {
 		return IssuedKey{}, fault.Field("name", "A key's name is one line of at most 100 characters.")
-	case key.ExpiresAt.IsZero():
-		key.ExpiresAt = actor.Until
-	case !key.ExpiresAt.After(now()) || key.ExpiresAt.Year() > 9999:
-		return IssuedKey{}, fault.Field("expires_at", "The expiry must be in the future, and before the year 10000.")
-	case !actor.Until.IsZero() && key.ExpiresAt.After(actor.Until):
-		return IssuedKey{}, errStrongerKey
+	}
+	if key.ExpiresAt, err = actor.CredentialExpiry(draft.ExpiresAt.UTC(), now(), errStrongerKey); err != nil {
+		return IssuedKey{}, err
 	}
 	owner, err := s.visibleUser(ctx, actor, draft.User)
 	if err != nil {
@@ -93,7 +87,7 @@ func (s *Service) CreateKey(ctx context.Context, actor Actor, draft KeyDraft) (I
 	if key.Team, err = s.newKeyTeam(ctx, actor, owner, draft.Team); err != nil {
 		return IssuedKey{}, err
 	}
-	held, err := s.keysOf(ctx, owner.ID)
+	held, err := s.keys.Of(ctx, owner.ID)
 	if err != nil {
 		return IssuedKey{}, err
 	}
@@ -111,21 +105,27 @@ func (s *Service) Keys(ctx context.Context, actor Actor, user string) ([]Key, er
 	if err != nil {
 		return nil, err
 	}
-	keys, err := s.keysOf(ctx, owner.ID)
+	held, err := s.keys.Of(ctx, owner.ID)
 	if err != nil {
 		return nil, err
 	}
-	for i, key := range keys {
-		row, err := s.handouts.GetOrNew(ctx, key.ID)
+	var keys []Key
+	for _, stored := range held {
+		key := stored.Key
+		h, err := s.handouts.GetOrNew(ctx, key.ID)
 		if err != nil {
 			return nil, err
 		}
-		keys[i].Issuers, keys[i].Orphaned = row.Value.Issuers, row.Value.Orphaned
-		if keys[i].Team, err = s.keyTeam(ctx, owner, key); err != nil {
+		key.Issuers, key.Orphaned = h.Value.Issuers, h.Value.Orphaned
+		if key.Team, err = s.keyTeam(ctx, owner, key); err != nil {
 			return nil, err
 		}
+		if actor.mayManageKey(owner, key.Team) == nil {
+			keys = append(keys, key)
+		}
 	}
-	return slices.DeleteFunc(keys, func(k Key) bool { return actor.mayManageKey(owner, k.Team) != nil }), nil
+	slices.SortFunc(keys, func(a, b Key) int { return a.CreatedAt.Compare(b.CreatedAt) })
+	return keys, nil
 }
 
 // RevokeKey ends one of the actor's keys, or anyone's if the actor is an admin.
@@ -133,7 +133,7 @@ func (s *Service) RevokeKey(ctx context.Context, actor Actor, id string) error {
 	if err := actor.MayChange(); err != nil {
 		return err
 	}
-	key, err := s.keyByID(ctx, id)
+	key, err := s.keys.Get(ctx, id)
 	if err != nil {
 		return record.IfAbsent(err, errNoKey)
 	}
@@ -151,24 +151,6 @@ func (s *Service) RevokeKey(ctx context.Context, actor Actor, id string) error {
 		}
 	}
 	return s.deleteKey(ctx, key.Key)
-}
-
-func (s *Service) keysOf(ctx context.Context, owner ref.User) ([]Key, error) {
-	keys, err := record.All(ctx, s.keys, keyRow(owner, ""), func(row record.Row[keyRecord]) Key { return row.Value.Key })
-	slices.SortFunc(keys, func(a, b Key) int { return a.CreatedAt.Compare(b.CreatedAt) })
-	return keys, err
-}
-
-func (s *Service) keyByID(ctx context.Context, id string) (keyRecord, error) {
-	if !digest.IsID(id) {
-		return keyRecord{}, record.ErrNotFound
-	}
-	owner, err := s.keyOwners.Get(ctx, id)
-	if err != nil {
-		return keyRecord{}, err
-	}
-	row, err := s.keys.Get(ctx, keyRow(owner.Value, id))
-	return row.Value, err
 }
 
 func (s *Service) issueKey(ctx context.Context, actor Actor, key Key) (IssuedKey, error) {
@@ -192,28 +174,34 @@ func (s *Service) issueKey(ctx context.Context, actor Actor, key Key) (IssuedKey
 	return IssuedKey{Key: stored, Secret: secret}, nil
 }
 
-// storeKey can be repeated. The key works from the write that puts it in its owner's
-// list, so none can work unseen.
+// storeKey can be repeated.
 func (s *Service) storeKey(ctx context.Context, key keyRecord) (Key, error) {
 	key.ID, key.CreatedAt = key.Digest.ID(), now()
-	owner, err := s.keyOwners.Claim(ctx, record.Row[ref.User]{Key: key.ID, Value: key.User, ExpiresAt: key.ExpiresAt})
-	if err != nil {
-		return Key{}, err
-	}
-	if owner.Value != key.User {
+	stored, err := s.keys.Claim(ctx, key.User, key.ID, key, key.ExpiresAt)
+	if errors.Is(err, record.ErrOtherOwner) {
 		return Key{}, errOthersKey
 	}
-	row, err := s.keys.Claim(ctx, record.Row[keyRecord]{Key: keyRow(key.User, key.ID), Value: key, ExpiresAt: key.ExpiresAt})
-	return row.Value.Key, err
+	return stored.Key, err
 }
 
 func (s *Service) deleteKey(ctx context.Context, key Key) error {
 	defer s.forgetActors()
-	if err := s.keys.Delete(ctx, keyRow(key.User, key.ID)); err != nil {
+	if err := s.keys.Delete(ctx, key.User, key.ID); err != nil {
 		return err
 	}
 	s.cleanUp(ctx, func(ctx context.Context) error {
-		return errors.Join(s.keyOwners.Delete(ctx, key.ID), s.allTeamKeys.Delete(ctx, key.ID), s.handouts.Delete(ctx, key.ID))
+		return errors.Join(s.allTeamKeys.Delete(ctx, key.ID), s.handouts.Delete(ctx, key.ID))
 	})
 	return nil
+}
+
+// deleteKeys deletes those of a user's keys that match.
+func (s *Service) deleteKeys(ctx context.Context, owner ref.User, match func(keyRecord) bool) error {
+	keys, err := s.keys.Of(ctx, owner)
+	for _, key := range keys {
+		if err == nil && match(key) {
+			err = s.deleteKey(ctx, key.Key)
+		}
+	}
+	return err
 }

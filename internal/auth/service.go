@@ -37,9 +37,8 @@ type Service struct {
 	identities    record.Table[ref.User] // by the hash of issuer and subject
 	teams         record.Table[teamRecord]
 	teamIDs       register[ref.Team]
-	keys          record.Table[keyRecord] // by owner and ID
-	keyOwners     record.Table[ref.User]  // by key ID
-	allTeamKeys   record.Table[struct{}]  // by key ID; see keyteam.go
+	keys          record.Owned[ref.User, keyRecord]
+	allTeamKeys   record.Table[struct{}] // by key ID; see keyteam.go
 	sessions      record.Table[sessionRecord]
 	passwordLinks record.Table[grant]
 	invitations   record.Table[invitationRecord]
@@ -61,13 +60,15 @@ func NewService(store record.Store, limiter limit.Limiter, log *slog.Logger) *Se
 		log:     log,
 		audit:   audit.NewLog(store),
 
-		users:         audit.Table(store, record.Bucket{Name: "users", Listed: true}, describeUser),
-		userIDs:       newRegister[ref.User](store, "user"),
-		identities:    record.NewTable[ref.User](store, record.Bucket{Name: "identities"}),
-		teams:         audit.Table(store, teamBucket, describeTeam),
-		teamIDs:       newRegister[ref.Team](store, "team"),
-		keys:          audit.Table(store, record.Bucket{Name: "keys", Listed: true}, describeKey),
-		keyOwners:     record.NewTable[ref.User](store, record.Bucket{Name: "key-owners"}),
+		users:      audit.Table(store, record.Bucket{Name: "users", Listed: true}, describeUser),
+		userIDs:    newRegister[ref.User](store, "user"),
+		identities: record.NewTable[ref.User](store, record.Bucket{Name: "identities"}),
+		teams:      audit.Table(store, teamBucket, describeTeam),
+		teamIDs:    newRegister[ref.Team](store, "team"),
+		keys: record.NewOwned(
+			audit.Table(store, record.Bucket{Name: "keys", Listed: true}, describeKey),
+			record.NewTable[ref.User](store, record.Bucket{Name: "key-owners"}),
+		),
 		allTeamKeys:   record.NewTable[struct{}](store, record.Bucket{Name: "all-team-keys"}),
 		sessions:      record.NewTable[sessionRecord](store, record.Bucket{Name: "sessions"}),
 		passwordLinks: audit.Table(store, record.Bucket{Name: "password-links"}, describePasswordLink),

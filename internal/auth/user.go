@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/netip"
 	"time"
 
 	"github.com/shorthop/shorthop/internal/foundation/fault"
@@ -273,38 +272,6 @@ func (p UserPatch) apply(u *userRecord, team ref.Team) error {
 		u.CreateRate = p.CreateRate
 	}
 	return nil
-}
-
-// ActorOf returns the actor for a user whom the caller has identified by a credential
-// of its own. For a disabled user it returns [ErrNoCredentials].
-func (s *Service) ActorOf(ctx context.Context, id ref.User, addr netip.Addr) (Actor, error) {
-	user, err := s.enabledUser(ctx, id)
-	if err != nil {
-		return Actor{}, err
-	}
-	actor := user.actor()
-	actor.Addr = addr
-	return actor, nil
-}
-
-// LimitedActorOf is [Service.ActorOf] for a credential that reaches one team. One from the
-// first release names none, and [ref.NoTeam] stands for the team that the user had then.
-func (s *Service) LimitedActorOf(ctx context.Context, id ref.User, team ref.Team, addr netip.Addr) (Actor, error) {
-	user, err := s.enabledUser(ctx, id)
-	if err != nil {
-		return Actor{}, err
-	}
-	actor := user.actor().LimitedTo(cmp.Or(team, user.firstTeam()))
-	actor.Addr = addr
-	return actor, nil
-}
-
-func (s *Service) enabledUser(ctx context.Context, id ref.User) (userRecord, error) {
-	user, err := s.userByID(ctx, id)
-	if err == nil && user.Disabled {
-		return userRecord{}, ErrNoCredentials
-	}
-	return user, record.IfAbsent(err, ErrNoCredentials)
 }
 
 func (s *Service) isAdmin(ctx context.Context, id ref.User) (bool, error) {

@@ -40,10 +40,7 @@ type Scope struct {
 // A whole team's figures do not take a list of its links, and its undated clicks do.
 // So it gets those only for all time, and up to maxUndatedLinks.
 func (s *Service) Team(ctx context.Context, actor auth.Actor, scope Scope, q Question) (Report, error) {
-	team := actor.Team
-	if scope.Team != nil {
-		team = *scope.Team
-	}
+	team := actor.TeamOrDefault(scope.Team)
 	if err := actor.MayRead(team); err != nil {
 		return Report{}, err
 	}

@@ -39,8 +39,8 @@ func (s *Service) Retag(ctx context.Context, actor auth.Actor, c link.TagChange)
 }
 
 func (s *Service) retagShares(ctx context.Context, actor auth.Actor, c link.TagChange) (found, revoked int, _ error) {
-	held, err := s.ofTeam(ctx, c.Team)
-	if held = slices.DeleteFunc(held, func(share stored) bool { return share.Tag != c.Tag }); len(held) == 0 {
+	held, err := s.shares.Of(ctx, c.Team)
+	if held = slices.DeleteFunc(held, func(share shareRecord) bool { return share.Tag != c.Tag }); len(held) == 0 {
 		return 0, 0, err
 	}
 	revoke := c.Name == nil
@@ -51,10 +51,10 @@ func (s *Service) retagShares(ctx context.Context, actor auth.Actor, c link.TagC
 	}
 	for _, share := range held {
 		if revoke {
-			err = s.remove(ctx, share)
+			err = s.shares.Delete(ctx, c.Team, share.ID)
 			revoked++
 		} else {
-			_, err = s.shares.Update(ctx, rowKey(c.Team, share.ID), func(share *stored) error {
+			_, err = s.shares.Update(ctx, c.Team, share.ID, func(share *shareRecord) error {
 				share.Tag = *c.Name
 				return nil
 			})

@@ -2,7 +2,6 @@
 package share
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/shorthop/shorthop/internal/audit"
@@ -37,21 +36,18 @@ const (
 	MakerRemoved Status = "maker_removed" // disabled, or no longer able to write in the team
 )
 
-// stored is a share with what proves its token, and what tells its link from a later one with the same code.
-type stored struct {
+// shareRecord is a share as it is stored.
+type shareRecord struct {
 	Share
-	Digest    digest.Sum `cbor:"10,keyasint"`
-	LinkNonce uint64     `cbor:"11,keyasint,omitempty"`
+	Digest    digest.Sum `cbor:"10,keyasint"`           // of the token
+	LinkNonce uint64     `cbor:"11,keyasint,omitempty"` // tells its link from a later one with the same code
 }
 
 // describe says what the audit log tells of a share.
-func describe(_ string, s stored) []audit.Thing {
+func describe(_ string, s shareRecord) []audit.Thing {
 	subject := audit.Subject{Kind: audit.Share, Name: s.ID, Team: s.Team}
 	if s.Link != nil {
 		subject.Link = *s.Link
 	}
 	return []audit.Thing{{Subject: subject, Fields: audit.Fields{"tag": s.Tag, "expires_at": s.ExpiresAt}}}
 }
-
-// rowKey keeps a team's shares together. With an empty id, it is their prefix.
-func rowKey(team ref.Team, id string) string { return fmt.Sprintf("%d/%s", team, id) }

@@ -3,11 +3,8 @@ package share
 import (
 	"context"
 	"errors"
-	"net/netip"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/shorthop/shorthop/internal/foundation/fault"
+	"github.com/shorthop/shorthop/internal/foundation/job"
 	"github.com/shorthop/shorthop/internal/link"
 )
 
@@ -18,10 +15,10 @@ const lookupsAtOnce = 4
 //
 // A share lasts only while its maker could make it again. Otherwise someone who
 // leaves could keep watching the team's figures through an address that they kept.
-func (s *Service) status(ctx context.Context, share stored) (Status, link.Link, error) {
-	maker, err := s.config.Auth.ActorOf(ctx, share.CreatedBy, netip.Addr{})
+func (s *Service) status(ctx context.Context, share shareRecord) (Status, link.Link, error) {
+	maker, err := s.config.Auth.ActorOf(ctx, share.CreatedBy)
 	switch {
-	case err != nil && !fault.Is(err, fault.Unauthenticated):
+	case err != nil:
 		return "", link.Link{}, err
 	case maker.MayWrite(share.Team) != nil:
 		return MakerRemoved, link.Link{}, nil
@@ -40,16 +37,9 @@ func (s *Service) status(ctx context.Context, share stored) (Status, link.Link, 
 	return Active, l, nil
 }
 
-func (s *Service) withStatuses(ctx context.Context, held []stored) ([]Share, error) {
-	shares := make([]Share, len(held))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(lookupsAtOnce)
-	for i := range held {
-		shares[i] = held[i].Share
-		group.Go(func() (err error) {
-			shares[i].Status, _, err = s.status(ctx, held[i])
-			return err
-		})
-	}
-	return shares, group.Wait()
+func (s *Service) withStatuses(ctx context.Context, held []shareRecord) ([]Share, error) {
+	return job.Map(ctx, lookupsAtOnce, held, func(ctx context.Context, share shareRecord) (_ Share, err error) {
+		share.Status, _, err = s.status(ctx, share)
+		return share.Share, err
+	})
 }

@@ -2,8 +2,6 @@ package share
 
 import (
 	"context"
-	"crypto/subtle"
-	"errors"
 	"net/netip"
 	"time"
 
@@ -11,6 +9,7 @@ import (
 	"github.com/shorthop/shorthop/internal/foundation/digest"
 	"github.com/shorthop/shorthop/internal/foundation/fault"
 	"github.com/shorthop/shorthop/internal/foundation/limit"
+	"github.com/shorthop/shorthop/internal/foundation/record"
 	"github.com/shorthop/shorthop/internal/insight"
 	"github.com/shorthop/shorthop/internal/link"
 )
@@ -41,11 +40,11 @@ func (s *Service) Open(ctx context.Context, token string, addr netip.Addr) (View
 		return View{}, err
 	}
 	sum := digest.Of(token)
-	found, err := s.byID(ctx, sum.ID())
-	switch {
-	case err != nil && !errors.Is(err, errNoShare):
-		return View{}, err
-	case err != nil, subtle.ConstantTimeCompare(sum[:], found.Digest[:]) != 1:
+	found, err := s.shares.Get(ctx, sum.ID())
+	if err != nil {
+		return View{}, record.IfAbsent(err, errClosed)
+	}
+	if !found.Digest.Equal(sum) {
 		return View{}, errClosed
 	}
 	if err := limit.Spend(ctx, s.config.Limiter, "share:"+found.ID, shareRate, 1, "requests for this page"); err != nil {

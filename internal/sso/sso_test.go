@@ -257,7 +257,7 @@ func TestAnInviteeCannotTakeAMappedTeamByJoiningUnderItsName(t *testing.T) {
 	sso.NewService(f.config, users, limit.NewBuckets(), f.log)
 	must(users.Bootstrap(ctx, ""))
 
-	admin := must(users.ActorOf(ctx, must(users.User(ctx, auth.System, auth.AdminName)).ID, stranger.Addr))
+	admin := must(users.ActorOf(ctx, must(users.User(ctx, auth.System, auth.AdminName)).ID))
 	invitation := must(users.Invite(ctx, admin, auth.InvitationDraft{}))
 	wantCode(t, "a team of their own called Sales", errOf(users.Accept(ctx, invitation.Token, "Sales", "a long enough password")), "name_taken")
 	must(users.Accept(ctx, invitation.Token, "sam", "a long enough password"))

@@ -3,10 +3,8 @@ package webhook
 import (
 	"context"
 	"errors"
-	"net/netip"
 	"time"
 
-	"github.com/shorthop/shorthop/internal/foundation/fault"
 	"github.com/shorthop/shorthop/internal/foundation/job"
 	"github.com/shorthop/shorthop/internal/foundation/record"
 )
@@ -135,8 +133,8 @@ func (d *dispatcher) checkOwner(ctx context.Context) error {
 	if time.Since(d.ownerCheckedAt) < ownerCheckEvery {
 		return nil
 	}
-	owner, err := d.config.Auth.ActorOf(ctx, d.hook.Owner, netip.Addr{})
-	if err != nil && !fault.Is(err, fault.Unauthenticated) {
+	owner, err := d.config.Auth.ActorOf(ctx, d.hook.Owner)
+	if err != nil {
 		return err
 	}
 	if d.hook.mayWrite(owner) != nil {

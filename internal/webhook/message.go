@@ -1,13 +1,13 @@
 package webhook
 
 import (
-	"crypto/rand"
 	"encoding/json"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/shorthop/shorthop/internal/foundation/digest"
 )
 
 // maxPackedBytes bounds the compressed bodies in a queue. With the rest of the queue they fit DynamoDB's 400 KB.
@@ -63,7 +63,7 @@ var (
 )
 
 func newDelivery(t Type, subject string) Delivery {
-	return Delivery{ID: "msg_" + strings.ToLower(rand.Text()), Type: t, Subject: subject, CreatedAt: time.Now().UTC(), State: Pending}
+	return Delivery{ID: "msg_" + digest.NewSecret(), Type: t, Subject: subject, CreatedAt: time.Now().UTC(), State: Pending}
 }
 
 func newMessage(subject string, p payload) (*message, error) {

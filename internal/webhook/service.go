@@ -3,15 +3,13 @@ package webhook
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"fmt"
-	"regexp"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/shorthop/shorthop/internal/auth"
+	"github.com/shorthop/shorthop/internal/foundation/digest"
 	"github.com/shorthop/shorthop/internal/foundation/fault"
 	"github.com/shorthop/shorthop/internal/foundation/limit"
 	"github.com/shorthop/shorthop/internal/foundation/record"
@@ -29,8 +27,6 @@ var (
 	errNoHook   = fault.New(fault.NotFound, "webhook_not_found", "There is no such webhook. It may have been deleted.")
 	errTeamFull = fault.New(fault.Refused, "too_many_webhooks", "A team can have at most %d webhooks. Delete one first.", MaxPerTeam)
 	errFull     = fault.New(fault.Refused, "too_many_webhooks", "All teams together can have at most %d webhooks. Ask an admin.", MaxHooks)
-
-	idPattern = regexp.MustCompile(`^[0-9a-f]{16}$`)
 )
 
 // Config is what a [Service] works with. Only Allowed is optional.
@@ -70,10 +66,8 @@ type Issued struct {
 
 // Create makes a hook, which hears of what happens from now on.
 func (s *Service) Create(ctx context.Context, actor auth.Actor, draft Draft) (Issued, error) {
-	var id [8]byte
-	_, _ = rand.Read(id[:]) // it never fails
-	now := time.Now().UTC()
-	hook := stored{Hook: Hook{ID: fmt.Sprintf("%x", id), Team: *cmp.Or(draft.Team, &actor.Team), CreatedAt: now}}
+	id, now := digest.Of(digest.NewSecret()).ID(), time.Now().UTC()
+	hook := stored{Hook: Hook{ID: id, Team: actor.TeamOrDefault(draft.Team), CreatedAt: now}}
 	hook.Secrets.replace(now)
 	if err := s.apply(ctx, actor, &hook, Patch{URL: &draft.URL, Events: &draft.Events}); err != nil {
 		return Issued{}, err
@@ -122,7 +116,7 @@ func (s *Service) readable(ctx context.Context, actor auth.Actor, id string) (st
 	switch {
 	case actor.Anonymous():
 		return stored{}, auth.ErrNoCredentials
-	case !idPattern.MatchString(id):
+	case !digest.IsID(id):
 		return stored{}, errNoHook
 	}
 	row, err := s.hooks.Get(ctx, id)

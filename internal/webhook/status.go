@@ -1,7 +1,6 @@
 package webhook
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -32,12 +31,12 @@ func (s *Service) Get(ctx context.Context, actor auth.Actor, id string) (Status,
 }
 
 // List returns the hooks of a team, or of the actor's own if it is nil, oldest first.
-func (s *Service) List(ctx context.Context, actor auth.Actor, team *ref.Team) ([]Status, error) {
-	team = cmp.Or(team, &actor.Team)
-	if err := actor.MayRead(*team); err != nil {
+func (s *Service) List(ctx context.Context, actor auth.Actor, named *ref.Team) ([]Status, error) {
+	team := actor.TeamOrDefault(named)
+	if err := actor.MayRead(team); err != nil {
 		return nil, err
 	}
-	held, _, err := s.ofTeam(ctx, *team)
+	held, _, err := s.ofTeam(ctx, team)
 	if err != nil {
 		return nil, err
 	}
