@@ -13,7 +13,12 @@ import (
 	"github.com/shorthop/shorthop/internal/link"
 )
 
-const lookupConcurrency = 4
+const (
+	lookupConcurrency = 4
+
+	countMaxAge  = 10 * time.Second // of the cached length of the queue
+	countTimeout = time.Second
+)
 
 // QueuedReport is a report together with its link as that is now, which may no longer be what was reported.
 type QueuedReport struct {
@@ -43,6 +48,22 @@ func (s *Service) LatestReports(ctx context.Context, actor auth.Actor, n int) (_
 		return nil, 0, err
 	}
 	return latest, len(reports) - len(latest), nil
+}
+
+// WaitingReports returns how many reports are in the queue. It is for showing on every page, so it can
+// miss other nodes' changes for 10 s, and is 0 for anyone but an admin and while the store is down or slow.
+func (s *Service) WaitingReports(ctx context.Context, actor auth.Actor) int {
+	if actor.MayOversee() != nil {
+		return 0
+	}
+	count, _ := s.reportCount.Get(struct{}{}, func() (int, error) {
+		// A failure is cached too, as 0. So one caller who hangs up must not cause a failure.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), countTimeout)
+		defer cancel()
+		reports, _ := s.queue(ctx)
+		return len(reports), nil
+	})
+	return count
 }
 
 // ReportsOpened returns the open reports that were first made after one time and no later than another,

@@ -82,7 +82,7 @@ func (s *Service) FileReport(ctx context.Context, from netip.Addr, shortURL, rea
 }
 
 func (s *Service) addReport(ctx context.Context, l *link.Link, reason string) error {
-	defer s.waiting.changes.Add(1)
+	defer s.reportCount.Clear()
 	id, now := idOf(l.Key.String()), s.links.Now().UTC()
 	if _, err := s.reports.Claim(ctx, record.Row[Report]{Key: id, Value: Report{Link: l.Key, FirstAt: now}}); err != nil {
 		return err
@@ -112,7 +112,7 @@ func (s *Service) DismissReport(ctx context.Context, actor auth.Actor, id string
 }
 
 func (s *Service) closeReport(ctx context.Context, id string) error {
-	defer s.waiting.changes.Add(1)
+	defer s.reportCount.Clear()
 	return s.reports.Delete(ctx, id)
 }
 

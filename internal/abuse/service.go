@@ -36,7 +36,8 @@ type Service struct {
 	blocks    record.Table[Block]
 	reports   record.Table[Report]
 	progress  record.Table[progress]
-	waiting   waitingReports
+
+	reportCount *record.Memo[struct{}, int] // since counting reads every report
 }
 
 // NewService returns a Service.
@@ -46,6 +47,8 @@ func NewService(c Config) *Service {
 		blocks:   audit.Table(c.Records, blockBucket, describeBlock),
 		reports:  record.NewTable[Report](c.Records, reportBucket),
 		progress: record.NewTable[progress](c.Records, ProgressBucket),
+
+		reportCount: record.NewMemo[struct{}, int](countMaxAge),
 	}
 }
 

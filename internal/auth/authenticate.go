@@ -29,7 +29,7 @@ func (s *Service) Authenticate(ctx context.Context, key string, addr netip.Addr)
 		return Actor{Addr: addr}, nil
 	}
 	sum := digest.Of(key)
-	actor, err := s.keyActors.get(sum, func() (Actor, error) { return s.loadKeyActor(ctx, sum) })
+	actor, err := s.keyActors.Get(sum, func() (Actor, error) { return s.loadKeyActor(ctx, sum) })
 	switch expired := err == nil && !actor.Until.IsZero() && !time.Now().Before(actor.Until); {
 	case expired, fault.Is(err, fault.Unauthenticated):
 		// After too many wrong keys from one address, the answer is RateLimited.

@@ -47,10 +47,10 @@ type Service struct {
 	cutoffs       record.Table[time.Time]
 	firstKey      record.Table[string]
 
-	keyActors     *memo[digest.Sum, Actor]
-	sessionActors *memo[digest.Sum, Actor]
-	userNames     *memo[ref.User, string]
-	teamNames     *memo[ref.Team, string]
+	keyActors     *record.Memo[digest.Sum, Actor]
+	sessionActors *record.Memo[digest.Sum, Actor]
+	userNames     *record.Memo[ref.User, string]
+	teamNames     *record.Memo[ref.Team, string]
 }
 
 // NewService returns a service over store. Wrong keys and passwords draw on limiter.
@@ -78,18 +78,18 @@ func NewService(store record.Store, limiter limit.Limiter, log *slog.Logger) *Se
 		cutoffs:       record.NewTable[time.Time](store, record.Bucket{Name: "cutoffs"}),
 		firstKey:      record.NewTable[string](store, record.Bucket{Name: "first-key"}),
 
-		keyActors:     newMemo[digest.Sum, Actor](credentialTTL),
-		sessionActors: newMemo[digest.Sum, Actor](credentialTTL),
-		userNames:     newMemo[ref.User, string](nameTTL),
-		teamNames:     newMemo[ref.Team, string](nameTTL),
+		keyActors:     record.NewMemo[digest.Sum, Actor](credentialTTL),
+		sessionActors: record.NewMemo[digest.Sum, Actor](credentialTTL),
+		userNames:     record.NewMemo[ref.User, string](nameTTL),
+		teamNames:     record.NewMemo[ref.Team, string](nameTTL),
 	}
 }
 
 // forgetActors makes a change of rights hold at once on this node. Callers defer it,
 // because a write that reports failure may still have happened.
 func (s *Service) forgetActors() {
-	s.keyActors.clear()
-	s.sessionActors.clear()
+	s.keyActors.Clear()
+	s.sessionActors.Clear()
 }
 
 // cleanUp removes records that no longer matter, even if the caller has hung up. Its

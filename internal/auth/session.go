@@ -59,7 +59,7 @@ func (s *Service) storeSession(ctx context.Context, stored sessionRecord, life t
 // Session returns the actor who is signed in with a token, or an Unauthenticated error.
 func (s *Service) Session(ctx context.Context, session string, addr netip.Addr) (Actor, error) {
 	sum := digest.Of(session)
-	actor, err := s.sessionActors.get(sum, func() (Actor, error) { return s.loadSessionActor(ctx, sum) })
+	actor, err := s.sessionActors.Get(sum, func() (Actor, error) { return s.loadSessionActor(ctx, sum) })
 	actor.Addr = addr
 	return actor, err
 }
@@ -80,6 +80,6 @@ func (s *Service) loadSessionActor(ctx context.Context, sum digest.Sum) (Actor, 
 
 // SignOut ends one session.
 func (s *Service) SignOut(ctx context.Context, session string) error {
-	defer s.sessionActors.clear()
+	defer s.sessionActors.Clear()
 	return s.sessions.Delete(ctx, digest.Of(session).String())
 }

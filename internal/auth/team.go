@@ -75,7 +75,7 @@ func (s *Service) Owner(ctx context.Context, actor Actor, name string) (Team, er
 
 // TeamName returns the name of a team for display, or "" for [ref.NoTeam]. It is cached.
 func (s *Service) TeamName(ctx context.Context, id ref.Team) (string, error) {
-	return s.teamNames.get(id, func() (string, error) {
+	return s.teamNames.Get(id, func() (string, error) {
 		row, err := s.teams.Get(ctx, idKey(id))
 		return row.Value.Name, record.IfAbsent(err, nil)
 	})
@@ -115,7 +115,7 @@ func (s *Service) RenameTeam(ctx context.Context, actor Actor, name, newName str
 	if holder != team.ID {
 		return Team{}, errTeamTaken
 	}
-	defer s.teamNames.clear()
+	defer s.teamNames.Clear()
 	renamed, err := s.teams.Update(ctx, idKey(team.ID), func(t *teamRecord) error {
 		t.Name = newName
 		return nil

@@ -184,7 +184,7 @@ func (s *Service) visibleUser(ctx context.Context, actor Actor, name string) (us
 
 // UserName returns the name of a user for display, or "" for nobody. It is cached.
 func (s *Service) UserName(ctx context.Context, id ref.User) (string, error) {
-	return s.userNames.get(id, func() (string, error) {
+	return s.userNames.Get(id, func() (string, error) {
 		user, err := s.userByID(ctx, id)
 		return user.Name, record.IfAbsent(err, nil)
 	})

@@ -1,14 +1,14 @@
 package insight
 
 import (
-	"cmp"
 	"context"
 	"errors"
-
-	"golang.org/x/sync/errgroup"
+	"maps"
+	"slices"
 
 	"github.com/shorthop/shorthop/internal/auth"
 	"github.com/shorthop/shorthop/internal/foundation/codec"
+	"github.com/shorthop/shorthop/internal/foundation/job"
 	"github.com/shorthop/shorthop/internal/foundation/ref"
 	"github.com/shorthop/shorthop/internal/link"
 	"github.com/shorthop/shorthop/internal/stats"
@@ -28,39 +28,36 @@ func findInStore(links *link.Service) ExternalIDFinder {
 	}
 }
 
-// ExternalIDs looks up each clicked link once. One that is gone or unreadable has no ID, so that it cannot hold up the feed.
-// Nor has one that has left the team, if the feed is a team's.
+// ExternalIDs returns the external IDs of the clicked links that have one. A link that is gone or unreadable is
+// left out, so that it cannot hold up the feed. So is one that the actor cannot read, or that is no longer in team, unless that is nil.
 func (s *Service) ExternalIDs(ctx context.Context, actor auth.Actor, team *ref.Team, events []stats.Event) (map[ref.Link]string, error) {
-	found := map[ref.Link]*string{}
-	lookups, lookupCtx := errgroup.WithContext(ctx)
+	clicked := map[ref.Link]bool{}
 	for i := range events {
-		key, id := events[i].Link, new(string)
-		if found[key] != nil {
-			continue
-		}
-		found[key] = id
-		if err := s.slots.lookups.Acquire(lookupCtx, 1); err != nil {
-			return nil, cmp.Or(lookups.Wait(), err)
-		}
-		lookups.Go(func() error {
-			defer s.slots.lookups.Release(1)
-			owner, externalID, err := s.findExternalID(lookupCtx, key)
-			if errors.Is(err, link.ErrNotFound) || errors.Is(err, codec.ErrUnreadable) {
-				return nil
-			}
-			if err == nil && actor.MayRead(owner) == nil && (team == nil || *team == owner) {
-				*id = externalID
-			}
-			return err
-		})
+		clicked[events[i].Link] = true
 	}
-	if err := lookups.Wait(); err != nil {
+	keys := slices.Collect(maps.Keys(clicked))
+	found, err := job.Map(ctx, maxFeedLookups, keys, func(ctx context.Context, key ref.Link) (string, error) {
+		release, err := s.slots.lookups.Take(ctx, 1)
+		if err != nil {
+			return "", err
+		}
+		defer release()
+		owner, id, err := s.findExternalID(ctx, key)
+		switch {
+		case errors.Is(err, link.ErrNotFound), errors.Is(err, codec.ErrUnreadable):
+			return "", nil
+		case err != nil, actor.MayRead(owner) != nil, team != nil && *team != owner:
+			return "", err
+		}
+		return id, nil
+	})
+	if err != nil {
 		return nil, err
 	}
 	ids := map[ref.Link]string{}
-	for key, id := range found {
-		if *id != "" {
-			ids[key] = *id
+	for i, id := range found {
+		if id != "" {
+			ids[keys[i]] = id
 		}
 	}
 	return ids, nil

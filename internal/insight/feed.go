@@ -47,7 +47,7 @@ func (s *Service) Feed(ctx context.Context, actor auth.Actor, q FeedQuery) (Feed
 	if err != nil {
 		return FeedPage{}, err
 	}
-	release, err := acquire(ctx, s.slots.feed, int64(limit))
+	release, err := s.slots.feed.Take(ctx, int64(limit))
 	if err != nil {
 		return FeedPage{}, err
 	}
@@ -62,7 +62,7 @@ func (s *Service) Feed(ctx context.Context, actor auth.Actor, q FeedQuery) (Feed
 
 func (s *Service) readFeed(ctx context.Context, q stats.FeedQuery) (stats.FeedPage, error) {
 	if q.FeedFilter != (stats.FeedFilter{}) {
-		release, err := acquire(ctx, s.slots.filteredFeed, 1)
+		release, err := s.slots.filteredFeed.Take(ctx, 1)
 		if err != nil {
 			return stats.FeedPage{}, err
 		}

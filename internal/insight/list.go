@@ -50,7 +50,7 @@ func (s *Service) mostClicked(ctx context.Context, actor auth.Actor, q link.Quer
 	if err != nil {
 		return link.Page{}, err
 	}
-	release, err := acquire(ctx, s.slots.sortedLists, 1)
+	release, err := s.slots.sortedLists.Take(ctx, 1)
 	if err != nil {
 		return link.Page{}, err
 	}

@@ -65,7 +65,7 @@ type NumberedPage struct {
 // a list, so every call makes a survey of the links, which bounds both its time and its memory.
 func (s *Service) Numbered(ctx context.Context, actor auth.Actor, q link.Query, order Sort, window Window) (NumberedPage, error) {
 	ctx = guard.Background(ctx) // its many reads must not hold up visits
-	release, err := acquire(ctx, s.slots.sortedLists, 1)
+	release, err := s.slots.sortedLists.Take(ctx, 1)
 	if err != nil {
 		return NumberedPage{}, err
 	}

@@ -2,10 +2,7 @@ package insight
 
 import (
 	"context"
-	"errors"
 	"time"
-
-	"golang.org/x/sync/semaphore"
 
 	"github.com/shorthop/shorthop/internal/foundation/limit"
 	"github.com/shorthop/shorthop/internal/stats"
@@ -26,17 +23,17 @@ const (
 )
 
 // slots bounds the work under way. Each kind waits in a queue of its own, so that slow reports hold up no quick ones.
-type slots struct{ short, long, manyLinks, sortedLists, feed, filteredFeed, lookups *semaphore.Weighted }
+type slots struct{ short, long, manyLinks, sortedLists, feed, filteredFeed, lookups limit.Slots }
 
 func newSlots() slots {
 	return slots{
-		short:        semaphore.NewWeighted(maxShortReports),
-		long:         semaphore.NewWeighted(maxLongReports),
-		manyLinks:    semaphore.NewWeighted(maxManyLinksReports),
-		sortedLists:  semaphore.NewWeighted(maxSortedLists),
-		feed:         semaphore.NewWeighted(maxFeedClicks),
-		filteredFeed: semaphore.NewWeighted(maxFilteredFeeds),
-		lookups:      semaphore.NewWeighted(maxFeedLookups),
+		short:        limit.NewSlots(maxShortReports, maxWait),
+		long:         limit.NewSlots(maxLongReports, maxWait),
+		manyLinks:    limit.NewSlots(maxManyLinksReports, maxWait),
+		sortedLists:  limit.NewSlots(maxSortedLists, maxWait),
+		feed:         limit.NewSlots(maxFeedClicks, maxWait),
+		filteredFeed: limit.NewSlots(maxFilteredFeeds, maxWait),
+		lookups:      limit.NewSlots(maxFeedLookups, maxWait),
 	}
 }
 
@@ -51,19 +48,7 @@ func (s slots) forReport(ctx context.Context, request stats.Request, manyLinks b
 		queue = s.long
 	}
 	if length > (MaxDays+1)*24*time.Hour {
-		weight = 2 // the whole queue, since it can hold several times as much
+		weight = 2 // both of the queue's slots, since such a report can take several times the memory
 	}
-	return acquire(ctx, queue, weight)
-}
-
-// acquire waits for n slots. It returns [limit.ErrOverloaded] after maxWait, or at ctx's deadline.
-func acquire(ctx context.Context, from *semaphore.Weighted, n int64) (release func(), err error) {
-	ctx, cancel := context.WithTimeout(ctx, maxWait)
-	defer cancel()
-	if err := from.Acquire(ctx, n); errors.Is(err, context.DeadlineExceeded) {
-		return nil, limit.ErrOverloaded
-	} else if err != nil {
-		return nil, err
-	}
-	return func() { from.Release(n) }, nil
+	return queue.Take(ctx, weight)
 }

@@ -22,7 +22,7 @@ type TagTotal struct {
 // TagTotals returns the figures of each tag in the actor's team, and whether they cover only the newest links.
 func (s *Service) TagTotals(ctx context.Context, actor auth.Actor) (tags map[string]TagTotal, partial bool, _ error) {
 	ctx = guard.Background(ctx) // its many reads must not hold up visits
-	release, err := acquire(ctx, s.slots.sortedLists, 1)
+	release, err := s.slots.sortedLists.Take(ctx, 1)
 	if err != nil {
 		return nil, false, err
 	}

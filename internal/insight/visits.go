@@ -45,7 +45,7 @@ func (s *Service) Visits(ctx context.Context, actor auth.Actor, q VisitQuery) (p
 	if q.Offset+q.Limit > stats.MaxListed {
 		return page, errTooManyVisits
 	}
-	release, err := acquire(ctx, s.slots.long, 1)
+	release, err := s.slots.long.Take(ctx, 1)
 	if err != nil {
 		return page, err
 	}

@@ -44,7 +44,9 @@ type Config struct {
 type Service struct {
 	config Config
 	shares record.Owned[ref.Team, shareRecord]
-	turns  *turns
+
+	// Guests' reports run one at a time, so in the queues of package insight a member's waits behind one at most.
+	admitted, running limit.Slots
 }
 
 // NewService returns a Service.
@@ -55,7 +57,8 @@ func NewService(config Config) *Service {
 			audit.Table(config.Records, record.Bucket{Name: "shares", Listed: true}, describe),
 			record.NewTable[ref.Team](config.Records, record.Bucket{Name: "share-teams"}),
 		),
-		turns: newTurns(),
+		admitted: limit.NewSlots(maxGuestReports, 0),
+		running:  limit.NewSlots(1, maxGuestWait),
 	}
 }
 

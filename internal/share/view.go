@@ -17,6 +17,12 @@ import (
 // shownOfSecretCode is enough to tell links apart, and leaves the rest too long to guess.
 const shownOfSecretCode = 4
 
+const (
+	// maxGuestReports counts those that wait and the one that runs. It is low, since each holds one of the node's slots for requests.
+	maxGuestReports = 32
+	maxGuestWait    = 10 * time.Second
+)
+
 var (
 	addrRate  = limit.Rate{Count: 120, Per: time.Minute} // with right tokens or wrong
 	shareRate = limit.Rate{Count: 600, Per: time.Minute} // from all addresses together
@@ -67,11 +73,13 @@ func (s *Service) Open(ctx context.Context, token string, addr netip.Addr) (View
 // Report returns the statistics of the view's link or tag. Its top links hold only what [Service.public] keeps.
 func (v View) Report(ctx context.Context, q insight.Question) (insight.Report, error) {
 	s := v.service
-	done, err := s.turns.take(ctx)
-	if err != nil {
-		return insight.Report{}, err
+	for _, slots := range []limit.Slots{s.admitted, s.running} {
+		release, err := slots.Take(ctx, 1)
+		if err != nil {
+			return insight.Report{}, err
+		}
+		defer release()
 	}
-	defer done()
 
 	// Not the maker, who may be an admin: a mistake here must not reach another team.
 	reader := auth.Actor{Team: v.share.Team, Role: auth.Viewer}

@@ -21,13 +21,13 @@ func (p *provider) identify(ctx context.Context, attempt Attempt, query url.Valu
 		return Claims{}, signInError{errDeclined, fmt.Errorf("the callback has no code, but the error %q: %q", query.Get("error"), query.Get("error_description"))}
 	}
 	endpoints, err := p.endpoints(ctx)
-	if err == nil {
-		err = p.enter()
-	}
 	if err != nil {
 		return Claims{}, signInError{errDown, err}
 	}
-	defer p.leave()
+	if !p.waiting.TryAcquire(1) {
+		return Claims{}, signInError{errDown, errBusy}
+	}
+	defer p.waiting.Release(1)
 
 	ctx = oidc.ClientContext(ctx, p.client)
 	tokens, err := endpoints.oauth.Exchange(ctx, query.Get("code"), oauth2.VerifierOption(attempt.verifier()))

@@ -14,6 +14,7 @@ import (
 
 	"github.com/coreos/go-oidc/v3/oidc"
 	"golang.org/x/oauth2"
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/sync/singleflight"
 )
 
@@ -37,7 +38,7 @@ var (
 type provider struct {
 	config  Config
 	client  *http.Client
-	waiting chan struct{} // holds a token for each request that waits for the provider
+	waiting *semaphore.Weighted // each request that waits for the provider holds one
 
 	discovering singleflight.Group
 	latest      atomic.Pointer[discovery]
@@ -56,7 +57,7 @@ type endpoints struct {
 }
 
 func newProvider(config Config) *provider {
-	return &provider{config: config, waiting: make(chan struct{}, maxWaiting), client: &http.Client{
+	return &provider{config: config, waiting: semaphore.NewWeighted(maxWaiting), client: &http.Client{
 		Timeout:   callTimeout,
 		Transport: boundedTransport{},
 		// A redirect could lead the secret, or the search for keys, to an address that nobody has checked.
@@ -75,18 +76,6 @@ func (boundedTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	return response, err
 }
 
-// enter admits a request that is going to wait for the provider. Unless it fails, call leave afterwards.
-func (p *provider) enter() error {
-	select {
-	case p.waiting <- struct{}{}:
-		return nil
-	default:
-		return errBusy
-	}
-}
-
-func (p *provider) leave() { <-p.waiting }
-
 // endpoints returns what discovery has found, and runs it first if that is missing or old.
 func (p *provider) endpoints(ctx context.Context) (*endpoints, error) {
 	if d := p.latest.Load(); d != nil && time.Now().Before(d.until) {
@@ -95,10 +84,10 @@ func (p *provider) endpoints(ctx context.Context) (*endpoints, error) {
 		}
 		return d.found, nil
 	}
-	if err := p.enter(); err != nil {
-		return nil, err
+	if !p.waiting.TryAcquire(1) {
+		return nil, errBusy
 	}
-	defer p.leave()
+	defer p.waiting.Release(1)
 	found, err, _ := p.discovering.Do("", func() (any, error) {
 		found, err := p.discover(context.WithoutCancel(ctx)) // others may be waiting for it too
 		life := rediscoverAfter

@@ -26,10 +26,11 @@ func (s *Service) SendTest(ctx context.Context, actor auth.Actor, id string) (De
 	if err := limit.Spend(ctx, s.config.Limiter, fmt.Sprint("webhook-test:", hook.Team), testRate, 1, "tests of webhooks"); err != nil {
 		return Delivery{}, err
 	}
-	if !s.testSlots.TryAcquire(1) {
-		return Delivery{}, limit.ErrOverloaded
+	release, err := s.testSlots.Take(ctx, 1)
+	if err != nil {
+		return Delivery{}, err
 	}
-	defer s.testSlots.Release(1)
+	defer release()
 
 	d := newDelivery(Test, "")
 	body, err := json.Marshal(payload{Type: Test, Timestamp: d.CreatedAt, Text: "This is a test from Shorthop.", Data: map[string]string{"webhook": hook.ID}})

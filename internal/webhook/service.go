@@ -6,8 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/shorthop/shorthop/internal/auth"
 	"github.com/shorthop/shorthop/internal/foundation/digest"
 	"github.com/shorthop/shorthop/internal/foundation/fault"
@@ -42,13 +40,13 @@ type Service struct {
 	tables
 	config    Config
 	sender    sender
-	testSlots *semaphore.Weighted
+	testSlots limit.Slots
 	creating  sync.Mutex // held from counting the hooks to storing one more
 }
 
 // NewService returns a Service.
 func NewService(config Config) *Service {
-	return &Service{tables: newTables(config.Records), config: config, sender: newSender(config.Allowed), testSlots: semaphore.NewWeighted(maxTests)}
+	return &Service{tables: newTables(config.Records), config: config, sender: newSender(config.Allowed), testSlots: limit.NewSlots(maxTests, 0)}
 }
 
 // Draft asks for a hook.

@@ -1,4 +1,4 @@
-package auth
+package record
 
 import (
 	"sync"
@@ -7,9 +7,9 @@ import (
 
 const memoCapacity = 10_000
 
-// memo remembers successful loads for a short time, counted from when each load began.
+// Memo caches what was read from the store for a short time, counted from when each read began.
 // It never serves anything older, whatever happens to the store.
-type memo[K comparable, V any] struct {
+type Memo[K comparable, V any] struct {
 	ttl time.Duration
 
 	mu      sync.RWMutex // guards the fields below
@@ -22,11 +22,13 @@ type memoEntry[V any] struct {
 	until time.Time
 }
 
-func newMemo[K comparable, V any](ttl time.Duration) *memo[K, V] {
-	return &memo[K, V]{ttl: ttl, entries: map[K]memoEntry[V]{}}
+// NewMemo returns an empty Memo whose values last for ttl.
+func NewMemo[K comparable, V any](ttl time.Duration) *Memo[K, V] {
+	return &Memo[K, V]{ttl: ttl, entries: map[K]memoEntry[V]{}}
 }
 
-func (m *memo[K, V]) get(key K, load func() (V, error)) (V, error) {
+// Get returns the cached value, or else calls load and caches its result unless it fails.
+func (m *Memo[K, V]) Get(key K, load func() (V, error)) (V, error) {
 	m.mu.RLock()
 	entry, clears := m.entries[key], m.clears
 	m.mu.RUnlock()
@@ -45,14 +47,15 @@ func (m *memo[K, V]) get(key K, load func() (V, error)) (V, error) {
 	if len(m.entries) >= memoCapacity {
 		clear(m.entries) // entries are so short-lived that most are dead by now
 	}
-	// A load that a clear overtook may have read what has just been revoked.
+	// If Clear was called during the load, the value may be from before the write that it was called for.
 	if clears == m.clears {
 		m.entries[key] = memoEntry[V]{value, began.Add(m.ttl)}
 	}
 	return value, nil
 }
 
-func (m *memo[K, V]) clear() {
+// Clear forgets every value, so that a write by this node shows at once.
+func (m *Memo[K, V]) Clear() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	clear(m.entries)
