@@ -4,16 +4,12 @@ import (
 	"cmp"
 	"context"
 	"slices"
-
-	"github.com/shorthop/shorthop/internal/foundation/record"
-	"github.com/shorthop/shorthop/internal/foundation/ref"
 )
 
-// Access is all that a user may do, as a source outside Shorthop states it.
+// Access is all that a user may do, as their groups at the provider of single sign-on give it.
 type Access struct {
 	Admin bool
 	Teams []TeamRole // a team that is named twice gives the higher role
-	Of    Identity   // at that source. Only a user who is joined to it, at the moment of the write, is changed
 }
 
 // TeamRole is a role in the team that has or had a name.
@@ -22,43 +18,33 @@ type TeamRole struct {
 	Role Role // Member or Viewer
 }
 
-// SetAccess replaces a user's memberships, and whether they are an admin, in one write or, if
+// setAccess replaces a user's memberships, and whether they are an admin, in one write or, if
 // nothing differs, in none. It makes the teams that are missing, and leaves a disabled user disabled.
 //
 // The default team stays if it is among the teams, and otherwise becomes the first. An admin needs
 // one, so if access names no team, they keep theirs or else join that of the user admin.
-func (s *Service) SetAccess(ctx context.Context, actor Actor, id ref.User, access Access) (User, error) {
-	if err := actor.MayAdminister(); err != nil {
-		return User{}, err
-	}
-	user, err := s.userByID(ctx, id)
-	if err != nil {
-		return User{}, record.IfAbsent(err, errNoUser)
-	}
+func (s *Service) setAccess(ctx context.Context, user userRecord, access Access) error {
 	teams, err := s.ensureTeams(ctx, access.Teams)
 	if err != nil {
-		return User{}, err
+		return err
 	}
 	if access.Admin && len(teams) == 0 {
 		builtin, err := s.userByName(ctx, AdminName)
 		if err != nil {
-			return User{}, err
+			return err
 		}
 		teams = soleMembership(cmp.Or(user.Team, builtin.Team), Admin)
 	}
 	if access.Admin == (user.Role == Admin) && slices.Equal(teams, user.memberships()) {
-		return user.view(), nil
+		return nil
 	}
-	before, after, err := s.updateUser(ctx, id, func(u *userRecord) error {
-		if u.Identity != access.Of {
+	_, err = s.updateUser(ctx, user.ID, func(u *userRecord) error {
+		if u.Identity != user.Identity { // the join was undone since user was read
 			return errNoIdentity
 		}
 		return u.setRights(access.Admin, teams, u.Team)
 	})
-	if err == nil && before.isAdmin() && !after.isAdmin() {
-		err = s.revokeHandouts(ctx, id) // those that were made while the change was under way
-	}
-	return after.view(), err
+	return err
 }
 
 func (s *Service) ensureTeams(ctx context.Context, named []TeamRole) (Memberships, error) {

@@ -1,21 +1,9 @@
 package auth
 
 import (
-	"context"
-
 	"github.com/shorthop/shorthop/internal/audit"
 	"github.com/shorthop/shorthop/internal/foundation/digest"
-	"github.com/shorthop/shorthop/internal/foundation/ref"
 )
-
-// recordFailedSignIn only logs its own failure, since the answer must be the same either way.
-func (s *Service) recordFailedSignIn(ctx context.Context, user ref.User) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout) // hanging up must not hide a guess
-	defer cancel()
-	if err := s.audit.SignInFailed(ctx, user); err != nil {
-		s.log.WarnContext(ctx, "a failed sign-in is missing from the audit log", "error", err)
-	}
-}
 
 // These functions say what the audit log tells of each record. A field that is not named here stays out of it.
 

@@ -12,8 +12,8 @@ import (
 
 var errSpentLink = fault.New(fault.Gone, "link_spent", "This link was already used, was withdrawn, or is too old. If you chose a password with it, sign in. Otherwise ask an admin for a new one.")
 
-// grant is what the token of a sign-in or of a password link stands for.
-// It holds while the user's generation is the same.
+// grant is what the token of a session or of a password link stands for. It is valid only while the
+// user's Generation is the same, so raising that ends all of the user's grants in one write.
 type grant struct {
 	User       ref.User `cbor:"1,keyasint,omitempty"`
 	Generation int64    `cbor:"2,keyasint,omitempty"`
@@ -21,12 +21,13 @@ type grant struct {
 
 func (u userRecord) grant() grant { return grant{u.ID, u.Generation} }
 
+// newToken returns a secret, and the row that keeps value under the secret's hash for life.
 func newToken[T any](value T, life time.Duration) (token string, row record.Row[T]) {
 	token = digest.NewSecret()
 	return token, record.Row[T]{Key: digest.Of(token).String(), Value: value, ExpiresAt: now().Add(life)}
 }
 
-// holder returns the user for whom g still holds, or [record.ErrNotFound].
+// holder returns the user of g, or [record.ErrNotFound] if g is no longer valid.
 func (s *Service) holder(ctx context.Context, g grant) (userRecord, error) {
 	user, err := s.userByID(ctx, g.User)
 	if err == nil && (user.Disabled || user.grant() != g) {

@@ -2,7 +2,6 @@ package auth
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -19,11 +18,11 @@ const (
 	kindInvitation
 )
 
-// handout records which admins have seen the secret of a credential that is not their own,
-// so that it can be revoked when one of them stops being an admin.
+// A handout is the record that an admin was given the secret of a credential that is not their own: another
+// user's key, a password link or an invitation. It lets the credential be revoked when they stop being an admin.
 //
-// It is a record of its own, and revoking deletes the credential, because nodes of an older
-// release share the store: they refuse a credential with an unknown field, and honour a deletion.
+// Nodes of version 1.0 may share the store. They refuse a credential that has an unknown field, and know nothing of
+// handouts. That is why a handout is a separate record, and why revoking deletes the credential itself.
 type handout struct {
 	Kind  credentialKind `cbor:"1,keyasint,omitempty"`
 	ID    string         `cbor:"2,keyasint,omitempty"` // of the credential, in its own table
@@ -31,15 +30,15 @@ type handout struct {
 	// Issuers are the admin who made the credential, and the issuers of the key that was used
 	// to make it. Otherwise a key for someone else could be traded for one that nobody answers for.
 	Issuers []ref.User `cbor:"4,keyasint,omitempty"`
-	// Orphaned marks a service account's key that has outlasted an issuer's rights.
+	// Orphaned marks a service account's key that was kept when one of its issuers stopped being an admin.
 	Orphaned bool     `cbor:"5,keyasint,omitempty"`
 	Sender   ref.User `cbor:"6,keyasint,omitempty"` // who made a password link; 0 for the server
 	Note     string   `cbor:"7,keyasint,omitempty"` // whom an invitation is for
 }
 
-// recordHandout follows the storing of a credential, whose secret may be shown only if it returns nil.
+// recordHandout is called once a credential is stored. Its secret may be shown only if this returns nil; otherwise it is revoked.
 //
-// It writes the handout and then checks the issuers, while [Service.EditUser] writes the user
+// It writes the handout and then checks that the issuers are admins, while [Service.updateUser] writes the user
 // and then revokes their handouts. So when the two race, at least one sees the other's write.
 func (s *Service) recordHandout(ctx context.Context, actor Actor, h handout, expiresAt time.Time) (err error) {
 	defer func() {
@@ -158,7 +157,7 @@ func (s *Service) eachHandout(ctx context.Context, do func(handout) error) error
 	return nil
 }
 
-// revoke deletes the credential before its handout, so that a failure never leaves one untraced.
+// revoke deletes the credential before its handout, so that a failure never leaves a credential without one.
 func (s *Service) revoke(ctx context.Context, h handout) (err error) {
 	switch h.Kind {
 	case kindKey:
@@ -172,29 +171,4 @@ func (s *Service) revoke(ctx context.Context, h handout) (err error) {
 		return err
 	}
 	return s.handouts.Delete(ctx, h.ID)
-}
-
-// Older releases do not record who made a password link. So whenever any admin loses
-// their rights, a cutoff ends all the links without a handout that were made until then.
-const cutoffKey = "password-links"
-
-func (s *Service) cutOffUntracedLinks(ctx context.Context) error {
-	row, err := s.cutoffs.GetOrNew(ctx, cutoffKey)
-	if err != nil {
-		return err
-	}
-	row.Value = now()
-	if err := s.cutoffs.Put(ctx, row); !errors.Is(err, record.ErrConflict) { // a racing cutoff is as good
-		return err
-	}
-	return nil
-}
-
-// isCutOff reports whether a password link has no handout, and is older than the cutoff.
-func (s *Service) isCutOff(ctx context.Context, link record.Row[grant]) (bool, error) {
-	if _, err := s.handouts.Get(ctx, link.Key); !errors.Is(err, record.ErrNotFound) {
-		return false, err
-	}
-	cutoff, err := s.cutoffs.Get(ctx, cutoffKey)
-	return !link.ExpiresAt.Add(-passwordLinkLife).After(cutoff.Value), record.IfAbsent(err, nil)
 }

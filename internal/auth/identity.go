@@ -86,16 +86,13 @@ func (s *Service) indexIdentity(ctx context.Context, identity Identity, id ref.U
 
 // JoinIdentity joins the named user to the provider's subject, in place of any other, and ends their sign-ins.
 func (s *Service) JoinIdentity(ctx context.Context, actor Actor, name, subject string) (User, error) {
-	if err := actor.MayAdminister(); err != nil {
+	user, err := s.administeredUser(ctx, actor, name)
+	if err != nil {
 		return User{}, err
 	}
 	identity, err := s.identity(subject)
 	if err != nil {
 		return User{}, err
-	}
-	user, err := s.userByName(ctx, name)
-	if err != nil {
-		return User{}, record.IfAbsent(err, errNoUser)
 	}
 	user, err = s.joinIdentity(ctx, user, identity)
 	return user.view(), err
@@ -108,7 +105,7 @@ func (s *Service) joinIdentity(ctx context.Context, user userRecord, identity Id
 	if err := s.indexIdentity(ctx, identity, user.ID); err != nil {
 		return userRecord{}, err
 	}
-	_, after, err := s.updateUser(ctx, user.ID, func(u *userRecord) error {
+	return s.updateUser(ctx, user.ID, func(u *userRecord) error {
 		if u.Identity == identity {
 			return nil
 		}
@@ -119,19 +116,15 @@ func (s *Service) joinIdentity(ctx context.Context, user userRecord, identity Id
 		u.Generation++
 		return nil
 	})
-	return after, err
 }
 
 // UnjoinIdentity takes the named user's identity away, and ends their sign-ins. Their rights stay as they are.
 func (s *Service) UnjoinIdentity(ctx context.Context, actor Actor, name string) (User, error) {
-	if err := actor.MayAdminister(); err != nil {
+	user, err := s.administeredUser(ctx, actor, name)
+	if err != nil {
 		return User{}, err
 	}
-	user, err := s.userByName(ctx, name)
-	if err != nil {
-		return User{}, record.IfAbsent(err, errNoUser)
-	}
-	_, after, err := s.updateUser(ctx, user.ID, (*userRecord).unjoin)
+	after, err := s.updateUser(ctx, user.ID, (*userRecord).unjoin)
 	return after.view(), err
 }
 
@@ -141,7 +134,7 @@ func (s *Service) UnjoinOwnIdentity(ctx context.Context, actor Actor) error {
 	if actor.session == (digest.Sum{}) {
 		return errNeedsSession
 	}
-	before, after, err := s.updateUser(ctx, actor.User, func(u *userRecord) error {
+	_, err := s.updateUser(ctx, actor.User, func(u *userRecord) error {
 		own := u.BeforeJoin
 		switch err := u.unjoin(); {
 		case err != nil:
@@ -153,9 +146,6 @@ func (s *Service) UnjoinOwnIdentity(ctx context.Context, actor Actor) error {
 		}
 		return u.setRights(false, u.memberships().within(own), u.Team)
 	})
-	if err == nil && before.isAdmin() && !after.isAdmin() {
-		err = s.revokeHandouts(ctx, actor.User) // those that were made while the change was under way
-	}
 	return err
 }
 

@@ -63,7 +63,7 @@ func (i Invitation) handout() handout { return handout{Kind: kindInvitation, ID:
 type invitationRecord struct {
 	Invitation
 	Digest digest.Sum `cbor:"10,keyasint"`
-	Taker  ref.User   `cbor:"11,keyasint,omitempty"` // the only account that it can still make
+	Taker  ref.User   `cbor:"11,keyasint,omitempty"` // the only account that it can still make, once someone has begun to accept it; or withdrawn
 }
 
 // Invite makes an invitation that holds for a week.

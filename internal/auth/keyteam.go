@@ -49,8 +49,8 @@ func (s *Service) newKeyTeam(ctx context.Context, actor Actor, owner userRecord,
 	return team.ID, nil
 }
 
-// mayManageKey returns nil unless the actor's key is limited and a key of owner's, which
-// is limited to team or to none, reaches further.
+// mayManageKey keeps a limited key from seeing or revoking a key of owner's that reaches further than itself.
+// team is the one that the other key is limited to, or [ref.NoTeam].
 func (a Actor) mayManageKey(owner userRecord, team ref.Team) error {
 	if team == ref.NoTeam && owner.Role != Admin && len(owner.memberships()) == 1 {
 		team = owner.Team

@@ -52,7 +52,7 @@ func (m Memberships) with(team ref.Team, role Role) Memberships {
 	return append(changed, Membership{team, role})
 }
 
-// soleMembership is what a default team and a role alone stand for.
+// soleMembership returns the memberships of someone who is only in their default team, where an admin is a member.
 func soleMembership(team ref.Team, role Role) Memberships {
 	if role == Admin {
 		role = Member
@@ -145,7 +145,7 @@ func (s *Service) changeMembership(ctx context.Context, actor Actor, teamName, u
 	if err != nil {
 		return User{}, record.IfAbsent(err, errNoUser)
 	}
-	_, after, err := s.updateUser(ctx, user.ID, func(u *userRecord) error {
+	after, err := s.updateUser(ctx, user.ID, func(u *userRecord) error {
 		teams, err := change(u.memberships(), team.ID)
 		if err != nil {
 			return err
@@ -168,7 +168,7 @@ func (s *Service) SetDefaultTeam(ctx context.Context, actor Actor, teamName stri
 	if err != nil {
 		return User{}, err
 	}
-	_, after, err := s.updateUser(ctx, actor.User, func(u *userRecord) error { return u.setDefaultTeam(team.ID) })
+	after, err := s.updateUser(ctx, actor.User, func(u *userRecord) error { return u.setDefaultTeam(team.ID) })
 	return after.view(), err
 }
 

@@ -225,7 +225,7 @@ func TestSetAccessReplacesAllRights(t *testing.T) {
 	n, admin, sam := withTeams(t)
 	ctx, id := t.Context(), n.actor(sam).User
 	set := func(isAdmin bool, teams ...auth.TeamRole) error {
-		return errOf(n.SetAccess(ctx, auth.System, id, auth.Access{Admin: isAdmin, Teams: teams}))
+		return n.SetAccess(ctx, id, auth.Identity{}, auth.Access{Admin: isAdmin, Teams: teams})
 	}
 	in := func(team string, role auth.Role) auth.TeamRole { return auth.TeamRole{Team: team, Role: role} }
 	step := func(want string, isAdmin bool, teams ...auth.TeamRole) {
@@ -247,7 +247,7 @@ func TestSetAccessReplacesAllRights(t *testing.T) {
 	}
 
 	wantKind(t, "the role admin in a team", set(false, in("a", auth.Admin)), fault.Invalid)
-	wantKind(t, "demoting admin", errOf(n.SetAccess(ctx, auth.System, admin.User, auth.Access{})), fault.Refused)
+	wantKind(t, "demoting admin", n.SetAccess(ctx, admin.User, auth.Identity{}, auth.Access{}), fault.Refused)
 	var many []auth.TeamRole
 	for i := range auth.MaxMemberships + 1 {
 		many = append(many, in(fmt.Sprint("team", i), auth.Viewer))

@@ -34,44 +34,44 @@ func typedName(text string) string { return plainApostrophes.Replace(strings.Tri
 
 func foldName(name string) string { return norm.NFC.String(cases.Fold().String(norm.NFD.String(name))) }
 
-// register ties names, whatever their case, to IDs for good. A tie is only a reservation:
-// the name is taken once a record is stored under the ID. So a create that was cut short
-// blocks nothing, and racing creates meet at one conditional write.
-type register[ID ~int64] struct {
+// nameIndex maps names, whatever their case, to IDs for good. An entry is only a reservation: the name is taken
+// once a user or a team is stored under the ID. So a create that was cut short blocks nothing, and
+// of two racing creates, both get the same ID and only one can store its record.
+type nameIndex[ID ~int64] struct {
 	names   record.Table[ID]
 	counter record.Counter
 }
 
-func newRegister[ID ~int64](store record.Store, noun string) register[ID] {
-	return register[ID]{
+func newNameIndex[ID ~int64](store record.Store, noun string) nameIndex[ID] {
+	return nameIndex[ID]{
 		names:   record.NewTable[ID](store, record.Bucket{Name: noun + "-names"}),
 		counter: record.NewCounter(store, noun+"-ids"),
 	}
 }
 
-// lookup returns the ID tied to name, or [record.ErrNotFound].
-func (r register[ID]) lookup(ctx context.Context, name string) (ID, error) {
+// lookup returns the ID of name, or [record.ErrNotFound].
+func (x nameIndex[ID]) lookup(ctx context.Context, name string) (ID, error) {
 	if !namePattern.MatchString(name) {
 		return 0, record.ErrNotFound
 	}
-	row, err := r.names.Get(ctx, foldName(name))
+	row, err := x.names.Get(ctx, foldName(name))
 	return row.Value, err
 }
 
-// reserve returns the ID tied to name, which is a new one if there was none.
-func (r register[ID]) reserve(ctx context.Context, name string) (ID, error) {
-	if id, err := r.lookup(ctx, name); !errors.Is(err, record.ErrNotFound) {
+// reserve returns the ID of name, which is a new one if it had none.
+func (x nameIndex[ID]) reserve(ctx context.Context, name string) (ID, error) {
+	if id, err := x.lookup(ctx, name); !errors.Is(err, record.ErrNotFound) {
 		return id, err
 	}
-	next, err := r.counter.Add(ctx, 1)
+	next, err := x.counter.Add(ctx, 1)
 	if err != nil {
 		return 0, err
 	}
-	return r.tie(ctx, name, ID(next))
+	return x.claim(ctx, name, ID(next))
 }
 
-// tie ties name to id unless it is tied already, and returns the ID that holds it.
-func (r register[ID]) tie(ctx context.Context, name string, id ID) (ID, error) {
-	row, err := r.names.Claim(ctx, record.Row[ID]{Key: foldName(name), Value: id})
+// claim maps name to id unless it has an ID already, and returns the one that it has now.
+func (x nameIndex[ID]) claim(ctx context.Context, name string, id ID) (ID, error) {
+	row, err := x.names.Claim(ctx, record.Row[ID]{Key: foldName(name), Value: id})
 	return row.Value, err
 }

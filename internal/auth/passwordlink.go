@@ -54,12 +54,9 @@ func (s *Service) SetupToken(ctx context.Context) (string, error) {
 
 // CreatePasswordLink makes a password link for the named user.
 func (s *Service) CreatePasswordLink(ctx context.Context, actor Actor, name string) (IssuedPasswordLink, error) {
-	if err := actor.MayAdminister(); err != nil {
-		return IssuedPasswordLink{}, err
-	}
-	user, err := s.userByName(ctx, name)
+	user, err := s.administeredUser(ctx, actor, name)
 	if err != nil {
-		return IssuedPasswordLink{}, record.IfAbsent(err, errNoUser)
+		return IssuedPasswordLink{}, err
 	}
 	if user.Disabled {
 		return IssuedPasswordLink{}, fault.New(fault.Refused, "user_disabled", "This user is disabled. Enable them first.")

@@ -23,9 +23,9 @@ const (
 
 // Service manages users, teams and credentials.
 //
-// The store has no transactions, so each operation of several writes ends, or for a
-// removal begins, with the one that decides it. A crash leaves only records that nothing
-// heeds, or credentials whose secret nobody was shown.
+// The store has no transactions, so where an operation takes several writes, one of them decides whether it has happened.
+// That write comes last when something is made, and first when something is removed. A crash can then leave only
+// records that have no effect, or credentials whose secret nobody was shown.
 type Service struct {
 	limiter limit.Limiter
 	log     *slog.Logger
@@ -33,10 +33,10 @@ type Service struct {
 	audit   audit.Log
 
 	users         record.Table[userRecord]
-	userIDs       register[ref.User]
+	userIDs       nameIndex[ref.User]
 	identities    record.Table[ref.User] // by the hash of issuer and subject
 	teams         record.Table[teamRecord]
-	teamIDs       register[ref.Team]
+	teamIDs       nameIndex[ref.Team]
 	keys          record.Owned[ref.User, keyRecord]
 	allTeamKeys   record.Table[struct{}] // by key ID; see keyteam.go
 	sessions      record.Table[sessionRecord]
@@ -61,10 +61,10 @@ func NewService(store record.Store, limiter limit.Limiter, log *slog.Logger) *Se
 		audit:   audit.NewLog(store),
 
 		users:      audit.Table(store, record.Bucket{Name: "users", Listed: true}, describeUser),
-		userIDs:    newRegister[ref.User](store, "user"),
+		userIDs:    newNameIndex[ref.User](store, "user"),
 		identities: record.NewTable[ref.User](store, record.Bucket{Name: "identities"}),
 		teams:      audit.Table(store, teamBucket, describeTeam),
-		teamIDs:    newRegister[ref.Team](store, "team"),
+		teamIDs:    newNameIndex[ref.Team](store, "team"),
 		keys: record.NewOwned(
 			audit.Table(store, record.Bucket{Name: "keys", Listed: true}, describeKey),
 			record.NewTable[ref.User](store, record.Bucket{Name: "key-owners"}),
@@ -85,7 +85,7 @@ func NewService(store record.Store, limiter limit.Limiter, log *slog.Logger) *Se
 	}
 }
 
-// forgetActors makes a change of rights hold at once on this node. Callers defer it,
+// forgetActors makes a change of rights hold at once on this node. Call it after an error too,
 // because a write that reports failure may still have happened.
 func (s *Service) forgetActors() {
 	s.keyActors.Clear()

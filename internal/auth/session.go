@@ -9,6 +9,7 @@ import (
 	"github.com/shorthop/shorthop/internal/foundation/digest"
 	"github.com/shorthop/shorthop/internal/foundation/fault"
 	"github.com/shorthop/shorthop/internal/foundation/record"
+	"github.com/shorthop/shorthop/internal/foundation/ref"
 )
 
 // SessionLife is how long a sign-in with a password lasts.
@@ -82,4 +83,13 @@ func (s *Service) loadSessionActor(ctx context.Context, sum digest.Sum) (Actor, 
 func (s *Service) SignOut(ctx context.Context, session string) error {
 	defer s.sessionActors.Clear()
 	return s.sessions.Delete(ctx, digest.Of(session).String())
+}
+
+// recordFailedSignIn only logs its own failure, since the answer must be the same either way.
+func (s *Service) recordFailedSignIn(ctx context.Context, user ref.User) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout) // hanging up must not hide a guess
+	defer cancel()
+	if err := s.audit.SignInFailed(ctx, user); err != nil {
+		s.log.WarnContext(ctx, "a failed sign-in is missing from the audit log", "error", err)
+	}
 }

@@ -167,12 +167,12 @@ func (s *Service) admit(ctx context.Context, user userRecord, person Person) (se
 	if user.Disabled {
 		return "", errDisabled
 	}
-	person.Access.Of = user.Identity
-	if _, err := s.SetAccess(ctx, System, user.ID, person.Access); err != nil {
+	if err := s.setAccess(ctx, user, person.Access); err != nil {
 		return "", err
 	}
 	if !person.hasAccess() {
-		if _, _, err := s.updateUser(ctx, user.ID, func(u *userRecord) error { u.Generation++; return nil }); err != nil {
+		endSessions := func(u *userRecord) error { u.Generation++; return nil }
+		if _, err := s.updateUser(ctx, user.ID, endSessions); err != nil {
 			return "", err
 		}
 		return "", ErrNoGroup

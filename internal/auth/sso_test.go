@@ -174,8 +174,8 @@ func TestAUserJoinsAndUndoesItWithoutKeepingWhatGroupsGave(t *testing.T) {
 	if back.Role != auth.Viewer || len(back.Memberships()) != 1 || must(n.TeamName(ctx, back.Team)) != "sales" || n.signedIn(session) || invitation() {
 		t.Errorf("after undoing it ada is %+v, or her single sign-on or invitation works", back)
 	}
-	me.Access.Of = auth.Identity{Issuer: provider.Issuer, Subject: "1"}
-	wantKind(t, "a sign-on that the undoing overtook", errOf(n.SetAccess(ctx, admin, ada.User, me.Access)), fault.Gone)
+	joined := auth.Identity{Issuer: provider.Issuer, Subject: "1"}
+	wantKind(t, "a sign-on that the undoing overtook", n.SetAccess(ctx, ada.User, joined, me.Access), fault.Gone)
 	wantKind(t, "undoing it with no password", n.UnjoinOwnIdentity(ctx, n.sessionActor(n.signOn(person("2", "grace", "sales")))), fault.Refused)
 }
 

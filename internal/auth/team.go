@@ -29,6 +29,8 @@ type teamRecord struct {
 	Founder ref.User `cbor:"10,keyasint,omitempty"` // set on a team that was made as a user's own
 }
 
+var teamBucket = record.Bucket{Name: "teams", Listed: true}
+
 // Teams returns the teams that the actor can see, oldest first.
 func (s *Service) Teams(ctx context.Context, actor Actor) ([]Team, error) {
 	if actor.Anonymous() {
@@ -46,6 +48,20 @@ func (s *Service) Teams(ctx context.Context, actor Actor) ([]Team, error) {
 		teams = append(teams, row.Value.Team)
 	}
 	slices.SortFunc(teams, func(a, b Team) int { return cmp.Compare(a.ID, b.ID) })
+	return teams, nil
+}
+
+// TeamsAfter returns up to limit of the teams in store that are newer than one, oldest first. It checks no permission.
+func TeamsAfter(ctx context.Context, store record.Store, after ref.Team, limit int) ([]ref.Team, error) {
+	var teams []ref.Team
+	for row, err := range record.NewTable[teamRecord](store, teamBucket).Rows(ctx, "", idKey(after)) {
+		if err != nil {
+			return nil, err
+		}
+		if teams = append(teams, row.Value.ID); len(teams) == limit {
+			break
+		}
+	}
 	return teams, nil
 }
 
@@ -108,7 +124,7 @@ func (s *Service) RenameTeam(ctx context.Context, actor Actor, name, newName str
 	if err != nil {
 		return Team{}, err
 	}
-	holder, err := s.teamIDs.tie(ctx, newName, team.ID)
+	holder, err := s.teamIDs.claim(ctx, newName, team.ID)
 	if err != nil {
 		return Team{}, err
 	}
