@@ -84,8 +84,8 @@ func (s *Service) WriteFeedCSV(w io.Writer, page FeedPage, teamName func(ref.Tea
 		row = append(row, d.Name())
 	}
 	writeRow(out, slices.Insert(row, externalID, "external_id")...)
-	for i := range page.Events {
-		e := &page.Events[i]
+	for i := range page.Clicks {
+		e := &page.Clicks[i]
 		row = append(row[:0], e.ID, e.At.Format(time.RFC3339Nano), s.domains.Host(e.Link.Domain), e.Link.Code,
 			teamName(e.Team), strconv.FormatBool(e.Bot))
 		for _, value := range e.Values() {

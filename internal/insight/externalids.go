@@ -30,10 +30,10 @@ func findInStore(links *link.Service) ExternalIDFinder {
 
 // ExternalIDs returns the external IDs of the clicked links that have one. A link that is gone or unreadable is
 // left out, so that it cannot hold up the feed. So is one that the actor cannot read, or that is no longer in team, unless that is nil.
-func (s *Service) ExternalIDs(ctx context.Context, actor auth.Actor, team *ref.Team, events []stats.Event) (map[ref.Link]string, error) {
+func (s *Service) ExternalIDs(ctx context.Context, actor auth.Actor, team *ref.Team, clicks []stats.FeedClick) (map[ref.Link]string, error) {
 	clicked := map[ref.Link]bool{}
-	for i := range events {
-		clicked[events[i].Link] = true
+	for i := range clicks {
+		clicked[clicks[i].Link] = true
 	}
 	keys := slices.Collect(maps.Keys(clicked))
 	found, err := job.Map(ctx, maxFeedLookups, keys, func(ctx context.Context, key ref.Link) (string, error) {

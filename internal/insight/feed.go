@@ -56,7 +56,7 @@ func (s *Service) Feed(ctx context.Context, actor auth.Actor, q FeedQuery) (Feed
 	if err != nil {
 		return FeedPage{}, err
 	}
-	ids, err := s.ExternalIDs(ctx, actor, filter.Team, page.Events)
+	ids, err := s.ExternalIDs(ctx, actor, filter.Team, page.Clicks)
 	return FeedPage{page, ids}, err
 }
 

@@ -24,7 +24,7 @@ func TestALinkTakesItsStatisticsAlongAndItsOldTeamKeepsItsTotals(t *testing.T) {
 		same(t, "the old team's clicks and top links", []any{old.Clicks, len(old.TopLinks), old.TopLinks[0].Link.Key.Code}, []any{int64(4), 1, "stays"})
 		feed, err := f.Feed(ctx, actor, insight.FeedQuery{Team: &member.Team})
 		check(t, err)
-		same(t, "the old team's single clicks and external IDs", []int{len(feed.Events), len(feed.ExternalIDs)}, []int{4, 0})
+		same(t, "the old team's single clicks and external IDs", []int{len(feed.Clicks), len(feed.ExternalIDs)}, []int{4, 0})
 	}
 
 	team, err := f.Team(ctx, outsider, insight.Scope{}, thatDay)
@@ -35,7 +35,7 @@ func TestALinkTakesItsStatisticsAlongAndItsOldTeamKeepsItsTotals(t *testing.T) {
 	same(t, "the link's clicks", own.Clicks, 4)
 	feed, err := f.Feed(ctx, outsider, insight.FeedQuery{Code: "goes"})
 	check(t, err)
-	same(t, "the link's single clicks and external ID", []any{len(feed.Events), feed.ExternalIDs[moved.Key]}, []any{4, "crm-7"})
+	same(t, "the link's single clicks and external ID", []any{len(feed.Clicks), feed.ExternalIDs[moved.Key]}, []any{4, "crm-7"})
 	if _, err := f.Feed(ctx, member, insight.FeedQuery{Code: "goes"}); err == nil {
 		t.Error("the old team still reads the link's feed")
 	}

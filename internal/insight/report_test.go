@@ -180,7 +180,7 @@ func TestATeamsFeedHasItsOwnClicksWithExternalIDs(t *testing.T) {
 	} {
 		page, err := f.Feed(ctx, c.actor, c.query)
 		var clicks []string
-		for _, e := range page.Events {
+		for _, e := range page.Clicks {
 			clicks = append(clicks, e.Link.Code+"="+page.ExternalIDs[e.Link])
 		}
 		got := fmt.Sprint(clicks)

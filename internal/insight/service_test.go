@@ -147,7 +147,7 @@ func TestOnlyTheTeamAndAdminsSeeStatistics(t *testing.T) {
 				t.Errorf("%+v got %v, want %q", actor, err, want)
 			}
 		}
-		if page, err := f.Feed(ctx, actor, insight.FeedQuery{}); (err == nil && len(page.Events) == 1) != (want == "") {
+		if page, err := f.Feed(ctx, actor, insight.FeedQuery{}); (err == nil && len(page.Clicks) == 1) != (want == "") {
 			t.Errorf("%+v got the feed %+v, %v", actor, page, err)
 		}
 	}
@@ -265,6 +265,6 @@ variant,"'=2+3,x",1,,
 source,link,1,,
 link,https://sho.example/-a,1,,
 id,time,domain,code,team,bot,country,referrer,device,browser,system,variant,external_id,source,city
-`+page.Events[0].ID+`,2026-03-20T22:10:00Z,sho.example,'-a,'@team1,false,NP,,Mobile,,iOS,"'=2+3,x",,,
+`+page.Clicks[0].ID+`,2026-03-20T22:10:00Z,sho.example,'-a,'@team1,false,NP,,Mobile,,iOS,"'=2+3,x",,,
 `)
 }

@@ -157,7 +157,7 @@ func TestTheLedgerOutlastsSingleClicksAndKeepsDerivedIDs(t *testing.T) {
 		loadAfter := func(d time.Duration) {
 			pass(d)
 			check(t, stats.Sweeper(store, time.Hour)(t.Context()))
-			if page, err := store.Feed(t.Context(), stats.FeedQuery{Limit: 10}); err != nil || len(page.Events) > 0 {
+			if page, err := store.Feed(t.Context(), stats.FeedQuery{Limit: 10}); err != nil || len(page.Clicks) > 0 {
 				t.Fatalf("single clicks outlived their retention: %+v, %v", page, err)
 			}
 			check(t, store.Load(t.Context(), batches))

@@ -96,7 +96,7 @@ func TestALinkThatIsRevivedDuringItsPurgeKeepsItsStatistics(t *testing.T) {
 			t.Error("the link was purged")
 		}
 		p.click()
-		if feed, err := p.Stats.Feed(t.Context(), stats.FeedQuery{Limit: 10}); err != nil || len(feed.Events) != 2 {
+		if feed, err := p.Stats.Feed(t.Context(), stats.FeedQuery{Limit: 10}); err != nil || len(feed.Clicks) != 2 {
 			t.Errorf("the feed is %+v, %v; want both clicks", feed, err)
 		}
 	}

@@ -31,8 +31,8 @@ func (p *purge) wantClicks(want int) {
 	check(p.t, err)
 	spent, err := p.direct.Spent(ctx, p.link.Key)
 	check(p.t, err)
-	if totals[0].Clicks != int64(want) || len(feed.Events) != want || spent != 0 {
-		p.t.Errorf("the link has %d clicks, %d in the feed and %d spent; want %d clicks", totals[0].Clicks, len(feed.Events), spent, want)
+	if totals[0].Clicks != int64(want) || len(feed.Clicks) != want || spent != 0 {
+		p.t.Errorf("the link has %d clicks, %d in the feed and %d spent; want %d clicks", totals[0].Clicks, len(feed.Clicks), spent, want)
 	}
 }
 

@@ -26,7 +26,7 @@ type source interface {
 // Presenter gives things the form that they have in the API, ready for [encoding/json].
 type Presenter interface {
 	Event(e history.Event) any
-	Click(e stats.Event, team, externalID string) any
+	Click(e stats.FeedClick, team, externalID string) any
 	Report(r abuse.QueuedReport) any
 }
 

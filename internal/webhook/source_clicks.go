@@ -33,8 +33,8 @@ func (s clickSource) read(ctx context.Context, after position, team *ref.Team) (
 	}
 	next, err := stats.ParseFeedCursor(feed.Next)
 	p := page{from: after, to: position{next.Position, next.Place}, more: feed.More}
-	for i := range feed.Events {
-		e := &feed.Events[i]
+	for i := range feed.Clicks {
+		e := &feed.Clicks[i]
 		p.add(e.Team, item{e.ID, e}, clickBytes)
 	}
 	return p, err
@@ -42,9 +42,9 @@ func (s clickSource) read(ctx context.Context, after position, team *ref.Team) (
 
 func (s clickSource) compose(ctx context.Context, hook *stored, items []item) (*message, int, error) {
 	items = items[:min(len(items), maxClicks)]
-	since, clicks := hook.Starts[clickStream].At.Truncate(time.Millisecond), make([]stats.Event, 0, len(items))
+	since, clicks := hook.Starts[clickStream].At.Truncate(time.Millisecond), make([]stats.FeedClick, 0, len(items))
 	for _, it := range items {
-		if e := it.value.(*stats.Event); !e.At.Before(since) {
+		if e := it.value.(*stats.FeedClick); !e.At.Before(since) {
 			clicks = append(clicks, *e)
 		}
 	}
@@ -58,7 +58,7 @@ func (s clickSource) compose(ctx context.Context, hook *stored, items []item) (*
 	return m, len(items), err
 }
 
-func (s clickSource) message(ctx context.Context, team ref.Team, clicks []stats.Event) (*message, error) {
+func (s clickSource) message(ctx context.Context, team ref.Team, clicks []stats.FeedClick) (*message, error) {
 	externalIDs, err := s.Insight.ExternalIDs(ctx, auth.System, &team, clicks)
 	if err != nil {
 		return nil, err

@@ -217,20 +217,20 @@ func clicksRankLinks(t *testing.T, s stats.Store) {
 	wantAnswer(t, s, stats.Query{Team: clickTeam, From: start, To: start.Add(clickedFor), Top: 2}, all)
 }
 
-func readFeed(t *testing.T, s stats.Store, cursor string, limit int) (events []stats.Event, next string) {
+func readFeed(t *testing.T, s stats.Store, cursor string, limit int) (events []stats.FeedClick, next string) {
 	t.Helper()
 	return readFilteredFeed(t, s, stats.FeedQuery{Cursor: cursor, Limit: limit})
 }
 
-func readFilteredFeed(t *testing.T, s stats.Store, q stats.FeedQuery) (events []stats.Event, next string) {
+func readFilteredFeed(t *testing.T, s stats.Store, q stats.FeedQuery) (events []stats.FeedClick, next string) {
 	t.Helper()
 	for range endlessPages {
 		page, err := s.Feed(t.Context(), q)
 		wantNoError(t, err)
-		if len(page.Events) > q.Limit || url.QueryEscape(page.Next) != page.Next {
-			t.Fatalf("a page has %d of up to %d clicks, and the cursor %q", len(page.Events), q.Limit, page.Next)
+		if len(page.Clicks) > q.Limit || url.QueryEscape(page.Next) != page.Next {
+			t.Fatalf("a page has %d of up to %d clicks, and the cursor %q", len(page.Clicks), q.Limit, page.Next)
 		}
-		if events, q.Cursor = append(events, page.Events...), page.Next; !page.More {
+		if events, q.Cursor = append(events, page.Clicks...), page.Next; !page.More {
 			return events, q.Cursor
 		}
 	}
@@ -238,10 +238,10 @@ func readFilteredFeed(t *testing.T, s stats.Store, q stats.FeedQuery) (events []
 	return nil, ""
 }
 
-func eventsOf(batches ...click.Batch) (events []stats.Event) {
+func eventsOf(batches ...click.Batch) (events []stats.FeedClick) {
 	for _, batch := range batches {
 		for place, c := range batch.All() {
-			events = append(events, stats.Event{ID: stats.EventID(batch.ID(), place), Click: *c})
+			events = append(events, stats.FeedClick{ID: stats.ClickID(batch.ID(), place), Click: *c})
 		}
 	}
 	return events
@@ -331,7 +331,7 @@ func clicksSweep(t *testing.T, s stats.Store) {
 	clicks := someClicks(seededRandom(), start, 300)
 	batches := batchesOf(clicks, 2)
 	loadBatches(t, s, batches...)
-	sweep := func(before time.Time) []stats.Event {
+	sweep := func(before time.Time) []stats.FeedClick {
 		sweepClicks(t, s, before)
 		events, _ := readFeed(t, s, "", 1000)
 		return events

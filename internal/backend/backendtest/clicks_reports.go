@@ -280,22 +280,22 @@ func clicksComeInFilteredFeed(t *testing.T, s stats.Store) {
 	from, to := start.Add(20*time.Hour), start.Add(40*time.Hour)
 	cases := []struct {
 		filter stats.FeedFilter
-		picks  func(stats.Event) bool
+		picks  func(stats.FeedClick) bool
 		cursor string
 	}{
-		{filter: stats.FeedFilter{Team: new(ref.NoTeam)}, picks: func(e stats.Event) bool { return e.Team == ref.NoTeam }},
-		{filter: stats.FeedFilter{Team: new(clickTeam + 1)}, picks: func(stats.Event) bool { return false }},
-		{filter: stats.FeedFilter{Domain: new(ref.Domain(1))}, picks: func(e stats.Event) bool { return e.Link.Domain == 1 }},
-		{filter: stats.FeedFilter{Domain: new(ref.Domain(0)), Code: "a"}, picks: func(e stats.Event) bool { return e.Link == ref.Link{Code: "a"} }},
-		{filter: stats.FeedFilter{From: from, To: to}, picks: func(e stats.Event) bool { return !e.At.Before(from) && e.At.Before(to) }},
+		{filter: stats.FeedFilter{Team: new(ref.NoTeam)}, picks: func(e stats.FeedClick) bool { return e.Team == ref.NoTeam }},
+		{filter: stats.FeedFilter{Team: new(clickTeam + 1)}, picks: func(stats.FeedClick) bool { return false }},
+		{filter: stats.FeedFilter{Domain: new(ref.Domain(1))}, picks: func(e stats.FeedClick) bool { return e.Link.Domain == 1 }},
+		{filter: stats.FeedFilter{Domain: new(ref.Domain(0)), Code: "a"}, picks: func(e stats.FeedClick) bool { return e.Link == ref.Link{Code: "a"} }},
+		{filter: stats.FeedFilter{From: from, To: to}, picks: func(e stats.FeedClick) bool { return !e.At.Before(from) && e.At.Before(to) }},
 	}
 	for _, loaded := range [][]click.Batch{batches[:3], batches[3:]} {
 		loadBatches(t, s, loaded...)
 		for i := range cases {
 			c := &cases[i]
-			var got []stats.Event
+			var got []stats.FeedClick
 			got, c.cursor = readFilteredFeed(t, s, stats.FeedQuery{Cursor: c.cursor, Limit: 20, FeedFilter: c.filter})
-			wantSame(t, fmt.Sprint("filter ", i), got, slices.DeleteFunc(eventsOf(loaded...), func(e stats.Event) bool { return !c.picks(e) }))
+			wantSame(t, fmt.Sprint("filter ", i), got, slices.DeleteFunc(eventsOf(loaded...), func(e stats.FeedClick) bool { return !c.picks(e) }))
 			wantSame(t, "the cursor has moved", c.cursor != "", true)
 		}
 	}

@@ -45,14 +45,14 @@ func (s *Store) Feed(ctx context.Context, q stats.FeedQuery) (page stats.FeedPag
 		var place uint32
 		c, err := scanClick(rows, &last.Position, &last.Place, &batch, &place)
 		if err == nil {
-			page.Events = append(page.Events, stats.Event{ID: stats.EventID(click.BatchID([]byte(batch)), int(place)), Click: c})
+			page.Clicks = append(page.Clicks, stats.FeedClick{ID: stats.ClickID(click.BatchID([]byte(batch)), int(place)), Click: c})
 		}
 		return err
 	}, `SELECT `+placeColumns+`, `+clickColumns+rest+` ORDER BY position, row LIMIT ?`, q.Limit)
 	if err != nil {
 		return stats.FeedPage{}, fault.Wrap("reading clicks", err)
 	}
-	if full := len(page.Events) == q.Limit; full || q.FeedFilter == (stats.FeedFilter{}) {
+	if full := len(page.Clicks) == q.Limit; full || q.FeedFilter == (stats.FeedFilter{}) {
 		end, page.More = last, full
 	}
 	page.Next = end.String()

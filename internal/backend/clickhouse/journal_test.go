@@ -185,7 +185,7 @@ func wantLoaded(t *testing.T, got stats.Store, batches []click.Batch) {
 	eventIDs := func(s stats.Store) (ids []string) {
 		page, err := s.Feed(t.Context(), stats.FeedQuery{Limit: 100_000})
 		check(t, err)
-		for _, e := range page.Events {
+		for _, e := range page.Clicks {
 			ids = append(ids, e.ID)
 		}
 		slices.Sort(ids)

@@ -103,7 +103,7 @@ func TestVersion1sDatabaseIsAdoptedWhileItsWorkersGoOn(t *testing.T) {
 	must(t, err)
 	page, err := store.Feed(ctx, stats.FeedQuery{Limit: 10})
 	must(t, err)
-	got := fmt.Sprint(result.WholeDays.Of(click.Country).Top(5), result.WholeDays.Of(click.Referrer).Top(5), len(page.Events))
+	got := fmt.Sprint(result.WholeDays.Of(click.Country).Top(5), result.WholeDays.Of(click.Referrer).Top(5), len(page.Clicks))
 	if want := "[{NP 5}] [{ 4} {(other) 1}] 5"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

@@ -82,13 +82,13 @@ func (h *Handler) listClicks(ctx context.Context, actor auth.Actor, in *clicksIn
 		err := h.Insight.WriteFeedCSV(&table, page, func(id ref.Team) string { return h.teamName(ctx, id) })
 		return &clicksOutput{csvType, page.Next, page.More, table.Bytes()}, err
 	}
-	clicks := each(page.Events, func(e stats.Event) client.Click {
+	clicks := each(page.Clicks, func(e stats.FeedClick) client.Click {
 		return showClick(h.Domains.Registry, e, h.teamName(ctx, e.Team), page.ExternalIDs[e.Link])
 	})
 	return &clicksOutput{jsonType, page.Next, page.More, client.ClickPage{Clicks: clicks, NextCursor: page.Next, More: page.More}}, nil
 }
 
-func showClick(domains *domain.Registry, e stats.Event, team, externalID string) client.Click {
+func showClick(domains *domain.Registry, e stats.FeedClick, team, externalID string) client.Click {
 	shown := client.Click{ID: e.ID, Time: e.At, Domain: domains.Host(e.Link.Domain), Code: e.Link.Code, Team: team, Bot: e.Bot, ExternalID: externalID}
 	showValues(&shown, clickFields, &e.Click)
 	return shown

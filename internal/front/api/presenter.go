@@ -18,7 +18,7 @@ type Presenter struct {
 func (Presenter) Event(e history.Event) any { return showEvent(e) }
 
 // Click returns e as the feed has it.
-func (p Presenter) Click(e stats.Event, team, externalID string) any {
+func (p Presenter) Click(e stats.FeedClick, team, externalID string) any {
 	return showClick(p.Domains, e, team, externalID)
 }
 

@@ -33,11 +33,11 @@ func markErased(w Writer, link ref.Link) error {
 	})
 }
 
-// withoutErased drops the hidden ones of some events, each of which is at its position in the feed.
-func withoutErased(r Reader, events []stats.Event, positions []position) ([]stats.Event, error) {
+// withoutErased drops the hidden ones of some clicks, each of which is at its position in the feed.
+func withoutErased(r Reader, clicks []stats.FeedClick, positions []position) ([]stats.FeedClick, error) {
 	var links []ref.Link
 	seen := map[ref.Link]bool{}
-	for _, e := range events {
+	for _, e := range clicks {
 		if !seen[e.Link] {
 			seen[e.Link], links = true, append(links, e.Link)
 		}
@@ -46,8 +46,8 @@ func withoutErased(r Reader, events []stats.Event, positions []position) ([]stat
 	if err != nil {
 		return nil, err
 	}
-	shown := events[:0]
-	for i, e := range events {
+	shown := clicks[:0]
+	for i, e := range clicks {
 		if positions[i] > hidden[e.Link] {
 			shown = append(shown, e)
 		}

@@ -47,7 +47,7 @@ func (s *Store) Feed(ctx context.Context, q stats.FeedQuery) (stats.FeedPage, er
 			}
 		}
 		page.Next, page.More = f.next.String(), f.full()
-		page.Events, err = withoutErased(r, f.events, f.positions)
+		page.Clicks, err = withoutErased(r, f.clicks, f.positions)
 		return err
 	})
 	return page, err
@@ -57,11 +57,11 @@ type feedReader struct {
 	stats.FeedQuery
 	next      stats.FeedCursor
 	skipped   int
-	events    []stats.Event
+	clicks    []stats.FeedClick
 	positions []position // of each event
 }
 
-func (f *feedReader) full() bool { return len(f.events) >= f.Limit || f.skipped >= maxSkipped }
+func (f *feedReader) full() bool { return len(f.clicks) >= f.Limit || f.skipped >= maxSkipped }
 
 func (f *feedReader) take(row Row) error {
 	if f.full() {
@@ -82,7 +82,7 @@ func (f *feedReader) take(row Row) error {
 			continue
 		}
 		if f.next.Place = uint32(place) + 1; f.Matches(c) {
-			f.events = append(f.events, stats.Event{ID: stats.EventID(batch.ID(), place), Click: c.Clone()})
+			f.clicks = append(f.clicks, stats.FeedClick{ID: stats.ClickID(batch.ID(), place), Click: c.Clone()})
 			f.positions = append(f.positions, position(f.next.Position))
 		} else {
 			f.skipped++

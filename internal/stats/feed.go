@@ -10,14 +10,14 @@ import (
 	"github.com/shorthop/shorthop/internal/foundation/ref"
 )
 
-// Event is a single click in the feed.
-type Event struct {
-	ID string // from EventID
+// FeedClick is a single click as the feed gives it, with an ID.
+type FeedClick struct {
+	ID string // from ClickID
 	click.Click
 }
 
-// EventID names the click at some place in a batch. It is the same in every store, and on every reading.
-func EventID(batch click.BatchID, place int) string {
+// ClickID names the click at some place in a batch. It is the same in every store, and on every reading.
+func ClickID(batch click.BatchID, place int) string {
 	return batch.String() + "-" + strconv.Itoa(place)
 }
 
@@ -79,7 +79,7 @@ func (f *FeedFilter) FirstLoad() int64 {
 // FeedPage is a page of the feed, which has no last page: Next is where to go on, now or later.
 // It is safe in a URL, and empty only while nothing has been read.
 type FeedPage struct {
-	Events []Event
+	Clicks []FeedClick
 	Next   string
 	More   bool // the page was cut short, so it is worth asking again at once; with a filter, it may even be empty
 }
