@@ -18,6 +18,7 @@ var fixedColumns = []string{
 	"code", "domain", "short_url", "url", "title", "tags", "clicks", "status", "created_at", "updated_at", "starts_at", "expires_at", "deleted_at",
 	"team", "created_by", "external_id", "max_clicks", "spent_clicks", "forward_query", "forward_path", "redirect_status", "rules",
 	"origin", "blocked", "expires_when_idle", "has_password", "password_hash",
+	"template", "confirm", "expired_url", "utm", "card", "export_version",
 }
 
 // column is a field of [exported], or one of its options.

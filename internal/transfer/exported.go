@@ -30,6 +30,9 @@ type exported struct {
 	ExpiresWhenIdle bool        `json:"expires_when_idle,omitzero"`
 	HasPassword     bool        `json:"has_password"`
 	PasswordHash    string      `json:"password_hash,omitzero"`
+
+	// Every link has it, since a line or a row of its own would pass for a link with scripts and spreadsheets.
+	ExportVersion int `json:"export_version"`
 }
 
 // describe fills in all but the team and the clicks.
@@ -38,7 +41,7 @@ func (s *Service) describe(ctx context.Context, actor auth.Actor, l *link.Link) 
 		Code: l.Key.Code, ShortURL: s.Domains.ShortURL(l.Key), Options: l.Options,
 		Status: s.Links.Status(l), CreatedAt: l.CreatedAt, UpdatedAt: l.UpdatedAt, DeletedAt: l.DeletedAt,
 		Origin: source.OriginName(l.Origin), Blocked: l.Block != link.NotBlocked,
-		ExpiresWhenIdle: l.ExpiresWhenIdle, HasPassword: l.PasswordHash != "",
+		ExpiresWhenIdle: l.ExpiresWhenIdle, HasPassword: l.PasswordHash != "", ExportVersion: source.ExportVersion,
 	}
 	if l.Key.Domain != ref.DefaultDomain {
 		// Without its host, the link would import to the default domain.

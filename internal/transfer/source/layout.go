@@ -43,6 +43,7 @@ const (
 	expiresWhenIdle field = "expires_when_idle"
 	deletedAt       field = "deleted_at"
 	spentClicks     field = "spent_clicks"
+	exportVersion   field = "export_version"
 )
 
 // names lists what other files call each field, best first. A column goes to the first field that
@@ -77,7 +78,7 @@ var names = []struct {
 }
 
 // ownFields are read from Shorthop's exports alone, by their own names.
-var ownFields = []field{team, createdBy, updatedAt, origin, passwordHash, expiresWhenIdle, spentClicks}
+var ownFields = []field{team, createdBy, updatedAt, origin, passwordHash, expiresWhenIdle, spentClicks, exportVersion}
 
 // layout says which cell of a row holds each field.
 type layout struct {

@@ -5,12 +5,27 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shorthop/shorthop/internal/foundation/fault"
 	"github.com/shorthop/shorthop/internal/link"
 )
 
 // This file has the spellings that an export and its reader must agree on.
 
+// ExportVersion is in every row of an export. It goes up only when a reader that ignores
+// the columns it does not know would misread a link. The first release wrote none.
+const ExportVersion = 1
+
 var originNames = map[string]link.Origin{"generated": link.Generated, "unguessable": link.Unguessable, "alias": link.Alias}
+
+// checkVersion returns an error about the whole file if a row comes from a later version of the export.
+func (c *cells) checkVersion() error {
+	if version := c.count(exportVersion); version > ExportVersion {
+		return fault.New(fault.Invalid, "export_too_new",
+			"This export comes from a newer Shorthop: its version is %d, and this server reads up to %d. Upgrade the server, and import it again.",
+			version, ExportVersion)
+	}
+	return nil
+}
 
 // OriginName returns the cell that reads back as o.
 func OriginName(o link.Origin) string { return nameOf(originNames, o) }

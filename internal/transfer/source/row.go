@@ -18,6 +18,9 @@ import (
 // Its error is about the whole file.
 func (f *File) parse(e entry) ([]Row, error) {
 	c := cells{entry: e, dates: &f.dates, notes: &f.notes}
+	if err := c.checkVersion(); err != nil {
+		return nil, err
+	}
 	row := Row{
 		Line: e.line, Size: e.size, layout: e.layout,
 		Options:   c.options(),
