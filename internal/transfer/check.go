@@ -20,8 +20,8 @@ type claim struct {
 	host uint32 // where it comes from
 }
 
-// ledger knows which codes a file asks for, and which more than once.
-type ledger struct {
+// codeIndex knows which codes a file asks for, and which more than once.
+type codeIndex struct {
 	seed     maphash.Seed
 	keys     [256][]uint64     // every claim.key, by its last byte and in order
 	repeated map[uint64]holder // by claim.key
@@ -66,7 +66,7 @@ func fingerprint(row *source.Row) string {
 // check reads the whole file and writes nothing. It finds what is wrong with the file as a
 // whole, such as different links from two domains that would land on one code.
 func (j *importJob) check(ctx context.Context, file *source.File) error {
-	j.ledger = ledger{seed: maphash.MakeSeed(), repeated: map[uint64]holder{}}
+	j.codeIndex = codeIndex{seed: maphash.MakeSeed(), repeated: map[uint64]holder{}}
 	var shards [256][]claim // one list would be held twice whenever it grew
 	var text int64
 	err := file.Read(func(row source.Row) error {
@@ -122,7 +122,7 @@ func (j *importJob) hasCode(host string) func(code string) bool {
 }
 
 // noteRepeats sorts claims, enters the codes that are claimed more than once, and returns those whose claims clash.
-func (l *ledger) noteRepeats(claims []claim) (clashes []uint64) {
+func (x *codeIndex) noteRepeats(claims []claim) (clashes []uint64) {
 	slices.SortFunc(claims, func(a, b claim) int { return cmp.Compare(a.key, b.key) })
 	for len(claims) > 0 {
 		n := slices.IndexFunc(claims, func(c claim) bool { return c.key != claims[0].key })
@@ -130,7 +130,7 @@ func (l *ledger) noteRepeats(claims []claim) (clashes []uint64) {
 			n = len(claims)
 		}
 		if n > 1 {
-			l.repeated[claims[0].key] = holder{}
+			x.repeated[claims[0].key] = holder{}
 		}
 		if clash(claims[:n]) {
 			clashes = append(clashes, claims[0].key)

@@ -138,7 +138,7 @@ type importJob struct {
 	heartbeat *time.Ticker
 
 	places
-	ledger
+	codeIndex
 	ownFormat bool // the file is our own export, which brings its domains and teams along
 	total     int
 	underWay  []*batch

@@ -149,11 +149,11 @@ func locked(row *source.Row) bool {
 
 // send starts to store a batch, once there is room for it. It starts none after ctx has ended.
 func (j *importJob) send(ctx, writes context.Context, b *batch) error {
-	company := maxUnderWay - 1
+	others := maxUnderWay - 1
 	if b.repeats {
-		company = 0 // of two rows with one code, the earlier must win
+		others = 0 // of two rows with one code, the earlier must win
 	}
-	if err := cmp.Or(j.await(company), ctx.Err()); err != nil {
+	if err := cmp.Or(j.await(others), ctx.Err()); err != nil {
 		return err
 	}
 	if len(j.aliases) >= aliasesAtOnce {

@@ -110,15 +110,15 @@ func (s Stores) checkEmpty(ctx context.Context) error {
 
 // fill writes what the stores lack of the archive.
 func (s Stores) fill(ctx context.Context, archive io.Reader, verified Contents) error {
-	rollups := batcher[stats.Rollup]{write: patiently(ctx, s.Stats.Restore)}
-	clicks := batcher[click.Batch]{write: patiently(ctx, s.Stats.RestoreClicks)}
-	records := batcher[record.Record]{write: patiently(ctx, s.putRecords)}
-	links := batcher[link.Link]{write: patiently(ctx, func(ctx context.Context, page []link.Link) error {
+	rollups := batcher[stats.Rollup]{write: retried(ctx, s.Stats.Restore)}
+	clicks := batcher[click.Batch]{write: retried(ctx, s.Stats.RestoreClicks)}
+	records := batcher[record.Record]{write: retried(ctx, s.putRecords)}
+	links := batcher[link.Link]{write: retried(ctx, func(ctx context.Context, page []link.Link) error {
 		_, err := link.InsertAll(ctx, s.Links.Restore, page)
 		return err
 	})}
-	log := batcher[link.LogRow]{write: patiently(ctx, unthrottled(s, link.History.RestoreLog))}
-	restoreRevisions := patiently(ctx, unthrottled(s, link.History.RestoreRevisions))
+	log := batcher[link.LogRow]{write: retried(ctx, unthrottled(s, link.History.RestoreLog))}
+	restoreRevisions := retried(ctx, unthrottled(s, link.History.RestoreRevisions))
 	revisions := batcher[link.KeptRevision]{write: func(page []link.KeptRevision) error {
 		if err := links.flush(); err != nil { // a link is stored before its revisions
 			return err
@@ -142,9 +142,9 @@ func unthrottled[T any](s Stores, write func(link.History, context.Context, []T)
 	}
 }
 
-// patiently waits out a store that is briefly down, since a second run would
+// retried waits out a store that is briefly down, since a second run would
 // start from the top. Writing a page twice does no harm.
-func patiently[T any](ctx context.Context, write func(context.Context, []T) error) func([]T) error {
+func retried[T any](ctx context.Context, write func(context.Context, []T) error) func([]T) error {
 	return func(page []T) error {
 		for pause := firstPause; ; pause *= 2 {
 			if err := write(ctx, page); !fault.Is(err, fault.Unavailable) || pause > lastPause {
