@@ -6,23 +6,45 @@ import (
 	"io"
 	"iter"
 	"net/http"
+	"time"
 )
+
+// Click is a single visit. What is not known about it is empty.
+type Click struct {
+	ID       string    `json:"id" doc:"The same on every reading."`
+	Time     time.Time `json:"time"`
+	Domain   string    `json:"domain"`
+	Code     string    `json:"code"`
+	Team     string    `json:"team,omitempty"`
+	Bot      bool      `json:"bot"`
+	Country  string    `json:"country,omitempty"`
+	Referrer string    `json:"referrer,omitempty" doc:"Only the host."`
+	Device   string    `json:"device,omitempty"`
+	Browser  string    `json:"browser,omitempty"`
+	System   string    `json:"system,omitempty"`
+	Variant  string    `json:"variant,omitempty"`
+	Source   string    `json:"source,omitempty" doc:"qr for a scan of a tracked QR code."`
+	City     string    `json:"city,omitempty"`
+
+	ExternalID string `json:"external_id,omitempty" doc:"The one that the link has now."`
+}
+
+// LatestClick is one of a link's newest clicks. Unlike a [Click] in the feed, it has no ID.
+type LatestClick struct {
+	Time time.Time `json:"time"`
+	Dimensions
+}
+
+// LatestClickList is a link's newest clicks.
+type LatestClickList struct {
+	Clicks []LatestClick `json:"clicks" doc:"Newest first, without bots. What is not known about a click is left out."`
+}
 
 // ClickPage is a page of the feed of clicks, which has no last page.
 type ClickPage struct {
 	Clicks     []Click `json:"clicks"`
 	NextCursor string  `json:"next_cursor" doc:"Where to go on, now or later. It is empty only while the feed has had no click."`
 	More       bool    `json:"more" doc:"More clicks are waiting, so ask again at once."`
-}
-
-// PageQuery asks for one page of a list.
-type PageQuery struct {
-	Limit  int    // the size of a page; 0 for the server's default
-	Cursor string // a page's NextCursor
-}
-
-func (q PageQuery) request(path string) request {
-	return request{method: http.MethodGet, path: v1 + path, query: query{"limit": intParam(q.Limit), "cursor": q.Cursor}}
 }
 
 // ClickPage is [Client.FeedPage] without filters.
@@ -107,6 +129,6 @@ func (c *Client) LatestClicks(ctx context.Context, link LinkRef, period Period, 
 	period.Compare = false
 	r := period.apply(link.request(http.MethodGet, "/clicks"))
 	r.query["limit"] = intParam(limit)
-	answer, err := call[LatestClicks](ctx, c, r)
+	answer, err := call[LatestClickList](ctx, c, r)
 	return answer.Clicks, err
 }

@@ -6,6 +6,9 @@
 //
 // Every error that the server answers with is a [*Problem]. The client never retries;
 // set [NewLink.IdempotencyKey] to make your own retries of a create safe.
+//
+// A later server may answer with a status, a role, a type of event or an error code that is not named here,
+// so give each switch on one a default case.
 package client
 
 import (
@@ -14,7 +17,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"iter"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -156,26 +158,4 @@ func call[T any](ctx context.Context, c *Client, r request) (answer T, err error
 		return answer, fmt.Errorf("%s did not answer like a Shorthop server: %w", c.base, err)
 	}
 	return answer, nil
-}
-
-// paged yields the items of one page after another, and ends after the first error.
-func paged[T any](start string, fetch func(cursor string) (items []T, next string, err error)) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		for cursor := start; ; {
-			items, next, err := fetch(cursor)
-			if err != nil {
-				var none T
-				yield(none, err)
-				return
-			}
-			for _, item := range items {
-				if !yield(item, nil) {
-					return
-				}
-			}
-			if cursor = next; cursor == "" {
-				return
-			}
-		}
-	}
 }

@@ -45,23 +45,17 @@ type HistoryPage struct {
 	Version int64 `json:"version" doc:"The link's present version, to pass as if_version."`
 }
 
-// HistoryQuery asks for a page of a link's history. The zero HistoryQuery asks for the first.
-type HistoryQuery struct {
-	Limit  int    // the size of a page; 0 for the server's default
-	Cursor string // a page's NextCursor
-}
-
 // HistoryPage returns one page of a link's events, also if the link is deleted.
-func (c *Client) HistoryPage(ctx context.Context, link LinkRef, q HistoryQuery) (HistoryPage, error) {
+func (c *Client) HistoryPage(ctx context.Context, link LinkRef, q PageQuery) (HistoryPage, error) {
 	r := link.request(http.MethodGet, "/history")
 	r.query["limit"], r.query["cursor"] = intParam(q.Limit), q.Cursor
 	return call[HistoryPage](ctx, c, r)
 }
 
 // History yields every event of a link, newest first, and fetches pages as it goes.
-func (c *Client) History(ctx context.Context, link LinkRef) iter.Seq2[Event, error] {
-	return paged("", func(cursor string) ([]Event, string, error) {
-		page, err := c.HistoryPage(ctx, link, HistoryQuery{Cursor: cursor})
+func (c *Client) History(ctx context.Context, link LinkRef, q PageQuery) iter.Seq2[Event, error] {
+	return paged(q.Cursor, func(cursor string) ([]Event, string, error) {
+		page, err := c.HistoryPage(ctx, link, PageQuery{Limit: q.Limit, Cursor: cursor})
 		return page.Events, page.NextCursor, err
 	})
 }
@@ -96,16 +90,16 @@ type AuditQuery struct {
 	Cursor string // a page's NextCursor
 }
 
-func (q AuditQuery) request(format string) request {
+func (q AuditQuery) request() request {
 	return request{method: http.MethodGet, path: v1 + "/audit", query: query{
 		"actor": q.Actor, "team": q.Team, "type": q.Type, "from": q.From, "to": q.To,
-		"limit": intParam(q.Limit), "cursor": q.Cursor, "format": format,
+		"limit": intParam(q.Limit), "cursor": q.Cursor,
 	}}
 }
 
 // AuditPage returns one page of the audit log. It is for admins.
 func (c *Client) AuditPage(ctx context.Context, q AuditQuery) (EventPage, error) {
-	return call[EventPage](ctx, c, q.request(""))
+	return call[EventPage](ctx, c, q.request())
 }
 
 // Audit yields every event that q picks, newest first, and fetches pages as it goes. It is for admins.
@@ -120,5 +114,5 @@ func (c *Client) Audit(ctx context.Context, q AuditQuery) iter.Seq2[Event, error
 
 // AuditCSV writes every event that q picks to w, with a row for each changed field. It is for admins.
 func (c *Client) AuditCSV(ctx context.Context, w io.Writer, q AuditQuery) error {
-	return c.download(ctx, q.request("csv"), w)
+	return c.download(ctx, asCSV(q.request()), w)
 }

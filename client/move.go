@@ -1,41 +1,37 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 )
 
 // Move asks for a team's links to go to another.
 type Move struct {
-	Team   string `json:"team" doc:"The team that gets the links."`
-	Cursor string `json:"cursor,omitempty" doc:"The next_cursor of the call before."`
+	Team string `json:"team" doc:"The team that gets the links."`
 }
 
-// MoveResult says what became of some of a team's links.
+// MoveResult says what became of a team's links.
 type MoveResult struct {
-	Moved      int    `json:"moved"`
-	Skipped    int    `json:"skipped" doc:"How many links cannot be moved, and stay."`
-	Reason     string `json:"reason,omitempty" doc:"Why one of those cannot."`
+	Changed    int    `json:"changed" doc:"How many links were moved, with the deleted ones."`
+	Skipped    int    `json:"skipped" doc:"How many links could not be moved, and stay."`
+	Reason     string `json:"reason,omitempty" doc:"Why one of those could not."`
 	NextCursor string `json:"next_cursor,omitempty" doc:"Pass it as cursor for the rest. Only its absence marks the end."`
 }
 
-// MoveLinkPage moves up to 500 of a team's links. It takes the right to write in both teams.
-func (c *Client) MoveLinkPage(ctx context.Context, from string, move Move) (MoveResult, error) {
-	return call[MoveResult](ctx, c, request{method: http.MethodPost, path: v1 + "/teams" + segment(from) + "/links/move", body: move})
-}
-
-// MoveLinks moves all of a team's links, deleted ones too. With an error it returns
-// what is known to be done, and calling it again does the rest.
-func (c *Client) MoveLinks(ctx context.Context, from, to string) (MoveResult, error) {
-	var all MoveResult
+// MoveLinks moves all of a team's links, deleted ones too. It takes the right to write in both teams.
+// With an error it returns what is known to be done, and calling it again does the rest.
+func (c *Client) MoveLinks(ctx context.Context, from, to string) (all MoveResult, _ error) {
+	r := request{method: http.MethodPost, path: v1 + "/teams" + segment(from) + "/links/move", body: Move{Team: to}}
 	for {
-		page, err := c.MoveLinkPage(ctx, from, Move{Team: to, Cursor: all.NextCursor})
+		r.query = query{"cursor": all.NextCursor}
+		step, err := call[MoveResult](ctx, c, r)
 		if err != nil {
 			return all, err
 		}
-		all.Moved, all.Skipped, all.NextCursor = all.Moved+page.Moved, all.Skipped+page.Skipped, page.NextCursor
-		if all.Reason == "" {
-			all.Reason = page.Reason
+		all = MoveResult{
+			Changed: all.Changed + step.Changed, Skipped: all.Skipped + step.Skipped, Reason: cmp.Or(all.Reason, step.Reason),
+			NextCursor: step.NextCursor,
 		}
 		if all.NextCursor == "" {
 			return all, nil

@@ -46,7 +46,7 @@ func (c *Client) CreateShare(ctx context.Context, share NewShare) (CreatedShare,
 	return call[CreatedShare](ctx, c, request{method: http.MethodPost, path: v1 + "/shares", body: share})
 }
 
-// Shares returns the shares of a team, or of the caller's if team is empty. Only an admin can name another.
+// Shares returns the shares of a team, or of the caller's default one if team is empty.
 func (c *Client) Shares(ctx context.Context, team string) ([]Share, error) {
 	list, err := call[ShareList](ctx, c, request{method: http.MethodGet, path: v1 + "/shares", query: query{"team": team}})
 	return list.Shares, err

@@ -28,16 +28,16 @@ type Stats struct {
 	Sources   []Count `json:"sources" doc:"qr for scans of a tracked QR code, and link for the rest."`
 	Cities    []Count `json:"cities,omitempty" doc:"Left out unless a click has a city, which takes --geoip-cities."`
 
-	Estimated     bool      `json:"estimated" doc:"Part of the breakdowns and of daily_visitors was shared out from a whole UTC day's, and not counted. Clicks, bots and the series are exact all the same."`
-	FilteredSince time.Time `json:"filtered_since,omitzero" doc:"With a filter: the time before which single clicks are gone, if the period starts earlier. Every figure is complete only from then on."`
-	UndatedClicks *int64    `json:"undated_clicks,omitempty" doc:"Imported clicks, which have no date and so are in no period. Left out with a filter. A whole team has it only with from=start, and up to 200,000 links."`
-	Previous      *Previous `json:"previous,omitempty" doc:"With compare=true. Left out for from=start, for a period that has not begun, and where a filter's single clicks are gone."`
+	Estimated     bool            `json:"estimated" doc:"Part of the breakdowns and of daily_visitors was shared out from a whole UTC day's, and not counted. Clicks, bots and the series are exact all the same."`
+	FilteredSince time.Time       `json:"filtered_since,omitzero" doc:"With a filter: the time before which single clicks are gone, if the period starts earlier. Every figure is complete only from then on."`
+	UndatedClicks *int64          `json:"undated_clicks,omitempty" doc:"Imported clicks, which have no date and so are in no period. Left out with a filter. A whole team has it only with from=start, and up to 200,000 links."`
+	Previous      *PreviousPeriod `json:"previous,omitempty" doc:"With compare=true. Left out for from=start, for a period that has not begun, and where a filter's single clicks are gone."`
 
 	TopLinks []TopLink `json:"top_links,omitzero" doc:"The most clicked links. Left out for a single link."`
 }
 
-// Previous is the visits of the period before.
-type Previous struct {
+// PreviousPeriod is the visits of the period before.
+type PreviousPeriod struct {
 	From   time.Time `json:"from"`
 	To     time.Time `json:"to" doc:"Not included. For a period that is still under way, this one ends as far into itself."`
 	Clicks int64     `json:"clicks"`
@@ -139,35 +139,4 @@ func (c *Client) TeamStats(ctx context.Context, scope Scope, period Period) (Sta
 // TeamStatsCSV writes the statistics of a team's links to w as CSV.
 func (c *Client) TeamStatsCSV(ctx context.Context, w io.Writer, scope Scope, period Period) error {
 	return c.download(ctx, asCSV(period.apply(scope.request())), w)
-}
-
-// Click is a single visit. What is not known about it is empty.
-type Click struct {
-	ID       string    `json:"id" doc:"The same on every reading."`
-	Time     time.Time `json:"time"`
-	Domain   string    `json:"domain"`
-	Code     string    `json:"code"`
-	Team     string    `json:"team,omitempty"`
-	Bot      bool      `json:"bot"`
-	Country  string    `json:"country,omitempty"`
-	Referrer string    `json:"referrer,omitempty" doc:"Only the host."`
-	Device   string    `json:"device,omitempty"`
-	Browser  string    `json:"browser,omitempty"`
-	System   string    `json:"system,omitempty"`
-	Variant  string    `json:"variant,omitempty"`
-	Source   string    `json:"source,omitempty" doc:"qr for a scan of a tracked QR code."`
-	City     string    `json:"city,omitempty"`
-
-	ExternalID string `json:"external_id,omitempty" doc:"The one that the link has now."`
-}
-
-// LatestClick is one of a link's newest clicks. Unlike a [Click] in the feed, it has no ID.
-type LatestClick struct {
-	Time time.Time `json:"time"`
-	Dimensions
-}
-
-// LatestClicks are a link's newest clicks.
-type LatestClicks struct {
-	Clicks []LatestClick `json:"clicks" doc:"Newest first, without bots. What is not known about a click is left out."`
 }

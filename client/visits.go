@@ -14,7 +14,7 @@ const (
 
 // ImportedVisit is a visit as another shortener recorded it.
 type ImportedVisit struct {
-	At        time.Time `json:"at"`
+	Time      time.Time `json:"time"`
 	Bot       bool      `json:"bot,omitempty" doc:"This decides whether it counts as a bot, whatever its user agent."`
 	UserAgent string    `json:"user_agent,omitempty" doc:"Only its device, browser and system are kept."`
 	Referrer  string    `json:"referrer,omitempty" doc:"A URL, of which only the host is kept."`

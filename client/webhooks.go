@@ -54,15 +54,15 @@ type Delivery struct {
 	Type      string    `json:"type"`
 	Subject   string    `json:"subject,omitempty" doc:"A short URL, or a number of clicks."`
 	CreatedAt time.Time `json:"created_at"`
-	State     string    `json:"state" enum:"pending,delivered,failed" doc:"A failed one is not tried again."`
+	Status    string    `json:"status" enum:"pending,delivered,failed" doc:"A failed one is not tried again."`
 	Attempts  int       `json:"attempts"`
 	RetryAt   time.Time `json:"retry_at,omitzero"`
 
-	AttemptedAt time.Time `json:"attempted_at,omitzero"`
-	DurationMS  int64     `json:"duration_ms,omitempty"`
-	Status      int       `json:"status,omitempty" doc:"The HTTP status of the answer, if there was one."`
-	Response    string    `json:"response,omitempty" doc:"The start of its body, on one line, for callers who can change the webhook."`
-	Error       string    `json:"error,omitempty" doc:"Why there was no answer."`
+	AttemptedAt    time.Time `json:"attempted_at,omitzero"`
+	DurationMS     int64     `json:"duration_ms,omitempty"`
+	ResponseStatus int       `json:"response_status,omitempty" doc:"The HTTP status of the answer, if there was one."`
+	Response       string    `json:"response,omitempty" doc:"The start of its body, on one line, for callers who can change the webhook."`
+	Error          string    `json:"error,omitempty" doc:"Why there was no answer."`
 }
 
 // DeliveryList is a webhook's waiting deliveries and its latest others, newest first.
@@ -107,7 +107,7 @@ func (c *Client) ReplaceWebhookSecret(ctx context.Context, id string) (WebhookWi
 	return call[WebhookWithSecret](ctx, c, webhookRequest(http.MethodPost, id, "/secret"))
 }
 
-// TestWebhook sends a test, and waits for the answer. A receiver that fails is no error: look at the delivery's State.
+// TestWebhook sends a test, and waits for the answer. A receiver that fails is no error: look at the delivery's Status.
 func (c *Client) TestWebhook(ctx context.Context, id string) (Delivery, error) {
 	return call[Delivery](ctx, c, webhookRequest(http.MethodPost, id, "/test"))
 }

@@ -167,7 +167,7 @@ func (m *move) inventory(n *node) inventory {
 		all.Stats[link.Code] = answerOf(t, func() (client.Stats, error) { return api.LinkStats(ctx, link.Ref(), period) })
 	}
 	for _, link := range slices.Concat(all.Links, all.Deleted) {
-		all.Histories[link.Code] = eventsOf(t, api.History(ctx, link.Ref()))
+		all.Histories[link.Code] = eventsOf(t, api.History(ctx, link.Ref(), client.PageQuery{}))
 	}
 	for _, user := range all.Users {
 		all.Keys[user.Name] = answerOf(t, func() ([]client.Key, error) { return api.Keys(ctx, user.Name) })

@@ -132,7 +132,7 @@ func TestAfterKillsDuringEditsEachHistoryReplaysToItsLink(t *testing.T) {
 		api := s.api()
 		logged := eventsOf(t, api.Audit(ctx, client.AuditQuery{Type: "link"}))
 		for _, link := range e.links {
-			history := eventsOf(t, api.History(ctx, link))
+			history := eventsOf(t, api.History(ctx, link, client.PageQuery{}))
 			inLog := slices.DeleteFunc(slices.Clone(logged), func(e client.Event) bool { return e.Code != link.Code })
 			if !slices.EqualFunc(history, inLog, func(a, b client.Event) bool { return a.ID == b.ID }) {
 				t.Errorf("%s has the history %v, and in the audit log %v", link.Code, history, inLog)

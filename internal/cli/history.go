@@ -18,7 +18,7 @@ type historyCommand struct {
 }
 
 func (c *historyCommand) Run(ctx context.Context, std *stdio, api *client.Client) error {
-	events, err := take(std, c.Limit, api.History(ctx, c.ref()))
+	events, err := take(std, c.Limit, api.History(ctx, c.ref(), client.PageQuery{}))
 	if err != nil {
 		return err
 	}

@@ -35,12 +35,12 @@ func (c *moveCommand) Run(ctx context.Context, std *stdio, api *client.Client) e
 func (c *moveCommand) moveAll(ctx context.Context, std *stdio, api *client.Client) error {
 	done, err := api.MoveLinks(ctx, c.From, c.To)
 	if err != nil {
-		if done.Moved > 0 {
-			std.notef("Moved at least %s. Repeat the command for the rest.", plural(done.Moved, "link"))
+		if done.Changed > 0 {
+			std.notef("Moved at least %s. Repeat the command for the rest.", plural(done.Changed, "link"))
 		}
 		return err
 	}
-	if err := std.result(done, "Moved %s to %s.", plural(done.Moved, "link"), c.To); err != nil || done.Skipped == 0 {
+	if err := std.result(done, "Moved %s to %s.", plural(done.Changed, "link"), c.To); err != nil || done.Skipped == 0 {
 		return err
 	}
 	return fmt.Errorf("%s could not be moved: %s", plural(done.Skipped, "link"), done.Reason)

@@ -138,17 +138,17 @@ func (c *webhookTest) Run(ctx context.Context, std *stdio, api *client.Client) e
 	if err != nil {
 		return err
 	}
-	if err := std.result(d, "%s", answerText(d)); err != nil || d.State == "delivered" {
+	if err := std.result(d, "%s", answerText(d)); err != nil || d.Status == "delivered" {
 		return err
 	}
 	return fmt.Errorf("the test %s was not accepted", d.ID)
 }
 
 func answerText(d client.Delivery) string {
-	if d.Status == 0 {
+	if d.ResponseStatus == 0 {
 		return d.Error
 	}
-	return fmt.Sprintf("%d in %d ms%s", d.Status, d.DurationMS, when(d.Response != "", ": "+d.Response))
+	return fmt.Sprintf("%d in %d ms%s", d.ResponseStatus, d.DurationMS, when(d.Response != "", ": "+d.Response))
 }
 
 type webhookDeliveries struct{ webhookArg }
@@ -158,10 +158,10 @@ func (c *webhookDeliveries) Run(ctx context.Context, std *stdio, api *client.Cli
 	if err != nil {
 		return err
 	}
-	header := []string{"ID", "CREATED", "TYPE", "OF", "STATE", "ATTEMPTS", "NEXT", "ANSWER"}
+	header := []string{"ID", "CREATED", "TYPE", "OF", "STATUS", "ATTEMPTS", "NEXT", "ANSWER"}
 	return printList(std, deliveries, "No deliveries yet.", header, func(d client.Delivery) []string {
 		return []string{
-			d.ID, formatTime(d.CreatedAt), d.Type, cmp.Or(d.Subject, "-"), d.State, strconv.Itoa(d.Attempts),
+			d.ID, formatTime(d.CreatedAt), d.Type, cmp.Or(d.Subject, "-"), d.Status, strconv.Itoa(d.Attempts),
 			cmp.Or(formatTime(d.RetryAt), "-"), clip(answerText(d), 100),
 		}
 	})

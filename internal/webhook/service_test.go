@@ -68,7 +68,7 @@ func TestTheURLAndTheSecretStayWithThoseWhoCanChangeTheHook(t *testing.T) {
 	s := newSite(t)
 	viewer, r := s.user("vera", "sales", client.RoleViewer), s.subscribe(s.sales, "link.created")
 	r.status.Store(http.StatusNotFound)
-	if sent := must(s.sales.TestWebhook(s.ctx, r.ID)); sent.State != "failed" || sent.Response != "Cannot POST /path-token" || sent.ID != r.await(1)[0].id {
+	if sent := must(s.sales.TestWebhook(s.ctx, r.ID)); sent.Status != "failed" || sent.Response != "Cannot POST /path-token" || sent.ID != r.await(1)[0].id {
 		t.Errorf("the test is %+v", sent)
 	}
 	replaced := must(s.sales.ReplaceWebhookSecret(s.ctx, r.ID))

@@ -33,7 +33,7 @@ func TestATeamHearsOfItsOwnEventsFromNowOnAndBothTeamsOfAMove(t *testing.T) {
 
 	first := ours.wants("link.created menu", "link.updated menu", "link.created last")[0]
 	theirs.wants("link.updated menu", "link.taken_down menu")
-	events := must(s.Admin.HistoryPage(s.ctx, menu.Ref(), client.HistoryQuery{})).Events
+	events := must(s.Admin.HistoryPage(s.ctx, menu.Ref(), client.PageQuery{})).Events
 	if want := events[len(events)-1]; !reflect.DeepEqual(first.Data.Event, want) {
 		t.Errorf("the data is %+v, and the history has %+v", first.Data.Event, want)
 	}

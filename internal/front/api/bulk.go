@@ -22,7 +22,7 @@ func (h *Handler) bulkRoutes() {
 		id: "putLink", pattern: "PUT /api/v1/links/{code}", tag: tagLinks, summary: "Make a link, or set it to exactly this",
 		about: "A field that is absent gets its default, but a link stays in its team unless one is named. Repeating the call changes nothing. " +
 			"It also revives an alias that the same team deleted, even after the purge, unless an admin took it down.",
-		audience: writers, status: http.StatusCreated, fails: slices.Concat(createFails, teamFails, []int{http.StatusRequestEntityTooLarge}),
+		audience: writers, status: http.StatusCreated, fails: slices.Concat(createFails, teamFails),
 		adjust: func(op *huma.Operation) {
 			op.Responses["200"] = &huma.Response{Description: "The link was there already.", Content: content{jsonType: mediaOf[client.Link](h)}}
 		},

@@ -34,14 +34,14 @@ type latestInput struct {
 	Limit int `query:"limit" minimum:"1" maximum:"1000" default:"20" doc:"The most clicks to return."`
 }
 
-func (h *Handler) listLatestClicks(ctx context.Context, actor auth.Actor, in *latestInput) (*body[client.LatestClicks], error) {
+func (h *Handler) listLatestClicks(ctx context.Context, actor auth.Actor, in *latestInput) (*body[client.LatestClickList], error) {
 	key, err := h.key(in.LinkParams)
 	if err != nil {
 		return nil, err
 	}
 	question := insight.Question{Period: insight.Period(in.PeriodParams), Filter: readFilter(in.Dimensions)}
 	clicks, err := h.Insight.Latest(ctx, actor, key, question, in.Limit)
-	return reply(client.LatestClicks{Clicks: each(clicks, func(c click.Click) client.LatestClick {
+	return reply(client.LatestClickList{Clicks: each(clicks, func(c click.Click) client.LatestClick {
 		shown := client.LatestClick{Time: c.At}
 		showValues(&shown.Dimensions, valueFields, &c)
 		return shown

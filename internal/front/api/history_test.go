@@ -56,17 +56,17 @@ func TestAHistorySaysWhoChangedWhatAndHoldsNoSecret(t *testing.T) {
 	must(s.Admin.TakeDownLink(ctx, menu))(t)
 	check(t, sam.DeleteLink(ctx, menu))
 
-	events := allEvents(t, sam.History(ctx, menu))
+	events := allEvents(t, sam.History(ctx, menu, client.PageQuery{}))
 	equal(t, outline(events, "url", "password", "blocked_by", "team"), []string{
 		"sam link.created sam menu password:false>true team:<nil>>sam url:<nil>>https://a.example/",
 		"admin link.updated sam menu password:true>true url:https://a.example/>https://b.example/",
 		"admin link.taken_down sam menu blocked_by:<nil>>takedown",
 		"sam link.deleted sam menu",
 	})
-	first := must(sam.HistoryPage(ctx, menu, client.HistoryQuery{Limit: 3}))(t)
+	first := must(sam.HistoryPage(ctx, menu, client.PageQuery{Limit: 3}))(t)
 	equal(t, first.Version, 4)
-	equal(t, append(first.Events, must(sam.HistoryPage(ctx, menu, client.HistoryQuery{Cursor: first.NextCursor}))(t).Events...), events)
-	wantProblem(t, errorOf(sam.HistoryPage(ctx, menu, client.HistoryQuery{Cursor: "x"})), 400, "invalid_cursor")
+	equal(t, append(first.Events, must(sam.HistoryPage(ctx, menu, client.PageQuery{Cursor: first.NextCursor}))(t).Events...), events)
+	wantProblem(t, errorOf(sam.HistoryPage(ctx, menu, client.PageQuery{Cursor: "x"})), 400, "invalid_cursor")
 	if body := send(t, s, s.AdminKey, "GET /api/v1/links/menu/history", "").body; strings.Contains(body, "secret") || strings.Contains(body, "argon") {
 		t.Errorf("the history holds a secret: %s", body)
 	}
@@ -86,8 +86,8 @@ func TestAHistoryMovesWithItsLink(t *testing.T) {
 	menu := create(t, sam, client.NewLink{URL: "https://a.example/", Alias: "menu"}).Ref()
 	must(s.Admin.EditLink(ctx, menu, client.LinkPatch{Team: client.Set("kim"), Title: client.Set("Moved")}))(t)
 	want := []string{"sam link.created sam menu team:<nil>>sam", "admin link.updated kim menu team:sam>kim"}
-	equal(t, outline(allEvents(t, kim.History(ctx, menu)), "team"), want)
-	wantProblem(t, errorOf(sam.HistoryPage(ctx, menu, client.HistoryQuery{})), 403, "other_team")
+	equal(t, outline(allEvents(t, kim.History(ctx, menu, client.PageQuery{})), "team"), want)
+	wantProblem(t, errorOf(sam.HistoryPage(ctx, menu, client.PageQuery{})), 403, "other_team")
 	equal(t, outline(allEvents(t, s.Admin.Audit(ctx, client.AuditQuery{Team: "sam", Type: "link"})), "team"), want)
 	equal(t, outline(allEvents(t, s.Admin.Audit(ctx, client.AuditQuery{Team: "kim", Type: "link"})), "team"), want[1:])
 	back := must(kim.RevertLink(ctx, menu, client.Revert{Version: 1}))(t)
@@ -115,7 +115,7 @@ func TestGoingBackIsDoneOnceAndNeverOverAnUnseenEdit(t *testing.T) {
 	back := must(s.Admin.Link(ctx, menu))(t)
 	back.UpdatedAt = made.UpdatedAt
 	equal(t, back, made)
-	equal(t, len(allEvents(t, s.Admin.History(ctx, menu))), 3)
+	equal(t, len(allEvents(t, s.Admin.History(ctx, menu, client.PageQuery{}))), 3)
 
 	must(s.Admin.EditLink(ctx, menu, retarget("https://c.example/")))(t)
 	wantProblem(t, errorOf(s.Admin.RevertLink(ctx, menu, client.Revert{Version: 1, IfVersion: 2})), 409, "link_changed")
@@ -267,8 +267,8 @@ func TestEventsPastTheirRetentionAreNotShown(t *testing.T) {
 	}), t.Context()
 	menu := create(t, s.Admin, client.NewLink{URL: "https://a.example/"}).Ref()
 	must(s.Admin.EditLink(ctx, menu, retarget("https://b.example/")))(t)
-	equal(t, len(allEvents(t, s.Admin.History(ctx, menu))), 2)
+	equal(t, len(allEvents(t, s.Admin.History(ctx, menu, client.PageQuery{}))), 2)
 	ahead.Store(int64(61 * time.Minute))
-	equal(t, allEvents(t, s.Admin.History(ctx, menu)), nil)
+	equal(t, allEvents(t, s.Admin.History(ctx, menu, client.PageQuery{})), nil)
 	equal(t, allEvents(t, s.Admin.Audit(ctx, client.AuditQuery{})), nil)
 }

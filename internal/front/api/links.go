@@ -38,12 +38,6 @@ func (h *Handler) linkRoutes() {
 		about: "A square image of the short URL, black on white unless it is given colours. Its file is named after the code.", fails: linkFails,
 		adjust: answers(content{qr.PNG.ContentType(): opaque(), qr.SVG.ContentType(): opaque()}),
 	}, h.getQRCode)
-	handle(h, route{
-		id: "moveTeamLinks", pattern: "POST /api/v1/teams/{name}/links/move", tag: tagLinks, summary: "Move all of a team's links",
-		about: "It takes the right to write in both teams. One call moves up to 500 links, the deleted ones last, so call again while there is a next_cursor. " +
-			"After a failure, repeat the call or start over. Admins can name (none) for the links made without a key.",
-		fails: teamFails, audience: writers, long: true,
-	}, h.moveTeamLinks)
 }
 
 // LinkParams name one link. Like all that is embedded in an input, it is exported for huma's sake.

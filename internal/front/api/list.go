@@ -17,10 +17,6 @@ func (h *Handler) listRoutes() {
 			"With team=(all), teams are listed 200 at a time, and the order holds within each such group.",
 		fails: teamFails,
 	}, h.listLinks)
-	handle(h, route{
-		id: "listTags", pattern: "GET /api/v1/tags", tag: tagLinks, summary: "List tags",
-		about: "The tags of the team's links in alphabetical order, each with the number of its links.", fails: teamFails,
-	}, h.listTags)
 }
 
 // TagsParam picks links by their tags.
@@ -55,17 +51,4 @@ func (h *Handler) listLinks(ctx context.Context, actor auth.Actor, in *listInput
 		}
 	}
 	return h.page(ctx, actor, in.Limit, func() (link.Page, error) { return h.Insight.List(ctx, actor, query, insight.Order(in.Sort)) })
-}
-
-func (h *Handler) listTags(ctx context.Context, actor auth.Actor, in *TeamParam) (*body[client.TagList], error) {
-	team, err := h.team(ctx, actor, in.Team)
-	if err != nil {
-		return nil, err
-	}
-	list, err := h.Links.Tags(ctx, actor, team)
-	if err != nil {
-		return nil, err
-	}
-	show := func(tag link.TagCount) client.Tag { return client.Tag(tag) }
-	return reply(client.TagList{Tags: each(list.Tags, show), Partial: list.Partial}), nil
 }

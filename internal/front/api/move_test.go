@@ -27,7 +27,7 @@ func TestLinksAreHandedOverAndTheirSharesClose(t *testing.T) {
 	equal(t, must(move(s.Admin, client.Set("heir")))(t).Team, "heir")
 	contains(t, send(t, s, s.AdminKey, "GET /api/v1/shares?team=leaver", "").body, `"link_gone"`)
 
-	equal(t, must(s.Admin.MoveLinks(ctx, "leaver", "heir"))(t), client.MoveResult{Moved: 2})
+	equal(t, must(s.Admin.MoveLinks(ctx, "leaver", "heir"))(t), client.MoveResult{Changed: 2})
 	equal(t, codesOf(t, leaver.Links(ctx, client.LinkQuery{})), nil)
 	must(heir.UndeleteLink(ctx, client.Code("deleted")))(t)
 	equal(t, codesOf(t, heir.Links(ctx, client.LinkQuery{})), []string{"deleted", "two", "one"})
@@ -48,7 +48,7 @@ func TestAUserMovesLinksOnlyBetweenTeamsThatTheyWriteIn(t *testing.T) {
 	both := s.Client(t, must(s.Admin.CreateKey(ctx, client.NewKey{User: "sam"}))(t).Secret)
 	wantProblem(t, moveTo(limited, "sales"), 403, "other_team")
 	check(t, moveTo(both, "sales"))
-	equal(t, must(both.MoveLinks(ctx, "sales", "sam"))(t).Moved, 1)
+	equal(t, must(both.MoveLinks(ctx, "sales", "sam"))(t).Changed, 1)
 
 	must(s.Admin.SetMember(ctx, "sales", "sam", client.RoleViewer))(t)
 	wantProblem(t, moveTo(both, "sales"), 403, "read_only")

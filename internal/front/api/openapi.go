@@ -19,6 +19,7 @@ const introduction = `Make, change and measure short links.
 
 Send an API key as "Authorization: Bearer KEY". Links belong to a team, and a key reaches its user's teams or just one of them.
 Times are RFC 3339. In a patch, a field that is absent is kept and one that is null is cleared.
+Answers gain fields in later releases, and an x-extensible-enum gains values.
 Errors are RFC 9457 problem details, with a stable code for programs and a detail for people.`
 
 // The groups of routes.
@@ -148,50 +149,4 @@ func (h *Handler) failure(status int) *huma.Response {
 	name := strings.ReplaceAll(http.StatusText(status), " ", "")
 	h.huma.OpenAPI().Components.Responses[name] = response
 	return &huma.Response{Ref: "#/components/responses/" + name, Description: response.Description}
-}
-
-// finishDocument adds what follows from the routes as a whole, and returns the JSON.
-func (h *Handler) finishDocument() []byte {
-	document, schemas := h.huma.OpenAPI(), h.schemas().Map()
-	delete(schemas, "ErrorModel") // huma's own errors are never sent
-	delete(schemas, "ErrorDetail")
-
-	inBoth := []string{"Rule", "Parameter", "UTM", "Card"} // requests and answers
-	requests := map[string]bool{                           // nested in a body
-		schemaPrefix + "NewBrand": true, schemaPrefix + "BrandPatch": true, schemaPrefix + "LinkEdit": true, schemaPrefix + "LinkDeletion": true,
-	}
-	for _, name := range inBoth {
-		requests[schemaPrefix+name] = true
-	}
-	for _, item := range document.Paths {
-		for _, op := range []*huma.Operation{item.Post, item.Patch} {
-			if op != nil && op.RequestBody != nil && op.RequestBody.Content[jsonType] != nil {
-				requests[op.RequestBody.Content[jsonType].Schema.Ref] = true
-				op.Responses["413"] = h.failure(http.StatusRequestEntityTooLarge)
-			}
-		}
-	}
-	// Requests are strict, but answers will gain fields, and their lists are never null.
-	for name, schema := range schemas {
-		if requests[schemaPrefix+name] {
-			continue
-		}
-		schema.AdditionalProperties = nil
-		for _, property := range schema.Properties {
-			property.Nullable = property.Nullable && property.Type != huma.TypeArray
-		}
-	}
-	// Of what is in both, only the copy that checks requests stays strict.
-	for _, name := range inBoth {
-		strict := schemas[name]
-		open := *strict
-		open.AdditionalProperties, schemas[name] = nil, &open
-		defer func() { schemas[name] = strict }()
-	}
-
-	encoded, err := json.MarshalIndent(document, "", "  ")
-	if err != nil {
-		panic(err) // the document is made of constants
-	}
-	return append(encoded, '\n')
 }

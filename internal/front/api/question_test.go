@@ -134,7 +134,7 @@ func TestThePeriodBeforeComesOnRequest(t *testing.T) {
 	equal(t, must(s.Admin.LinkStats(t.Context(), made.Ref(), period))(t).Previous, nil)
 	period.Compare = true
 	for _, got := range everyScope(t, s, made, period) {
-		equal(t, got.Previous, &client.Previous{From: day.AddDate(0, 0, -1), To: day, Clicks: 5})
+		equal(t, got.Previous, &client.PreviousPeriod{From: day.AddDate(0, 0, -1), To: day, Clicks: 5})
 	}
 	contains(t, linkCSV(t, s, made, period), "\nprevious,2025-03-21T00:00:00-07:00/2025-03-22T00:00:00-07:00,5,0,\n")
 }

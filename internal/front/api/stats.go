@@ -148,7 +148,7 @@ func (h *Handler) showStats(r insight.Report) client.Stats {
 		reflect.ValueOf(&shown).Elem().Field(field).Set(reflect.ValueOf(each(r.Breakdowns[d], count)))
 	}
 	if before := r.Previous; before != nil {
-		shown.Previous = &client.Previous{From: before.From, To: before.To, Clicks: before.Clicks, Bots: before.Bots}
+		shown.Previous = &client.PreviousPeriod{From: before.From, To: before.To, Clicks: before.Clicks, Bots: before.Bots}
 	}
 	if r.TopLinks != nil {
 		shown.TopLinks = each(r.TopLinks, h.showTopLink)

@@ -27,8 +27,7 @@ type visitsInput struct {
 
 func (h *Handler) importVisits(ctx context.Context, actor auth.Actor, in *visitsInput) (*body[client.VisitStates], error) {
 	parts := each(in.Body.Parts, func(p client.VisitPart) transfer.VisitPart {
-		visits := each(p.Visits, func(v client.ImportedVisit) click.ImportedVisit { return click.ImportedVisit(v) })
-		return transfer.VisitPart{Domain: p.Domain, Code: p.Code, URL: p.URL, From: p.From, To: p.To, Visits: visits}
+		return transfer.VisitPart{Domain: p.Domain, Code: p.Code, URL: p.URL, From: p.From, To: p.To, Visits: each(p.Visits, readVisit)}
 	})
 	states, err := h.Transfer.ImportVisits(ctx, actor, parts, transfer.VisitOptions{DryRun: in.DryRun, Counts: in.Counts})
 	if err != nil {
@@ -43,4 +42,10 @@ func (h *Handler) importVisits(ctx context.Context, actor auth.Actor, in *visits
 		}
 		return shown
 	})}), nil
+}
+
+func readVisit(v client.ImportedVisit) click.ImportedVisit {
+	return click.ImportedVisit{
+		At: v.Time, Bot: v.Bot, UserAgent: v.UserAgent, Referrer: v.Referrer, Country: v.Country, Region: v.Region, City: v.City,
+	}
 }

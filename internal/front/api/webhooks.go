@@ -39,7 +39,7 @@ func (h *Handler) webhookRoutes() {
 	}, h.listDeliveries)
 	handle(h, route{
 		id: "testWebhook", pattern: "POST /api/v1/webhooks/{id}/test", tag: tagWebhooks, summary: "Send a test",
-		about: "Makes one attempt at a delivery of the type webhook.test. The answer is 200 whatever the receiver did: look at state.", fails: missing,
+		about: "Makes one attempt at a delivery of the type webhook.test. The answer is 200 whatever the receiver did: look at status.", fails: missing,
 	}, h.testWebhook)
 	handle(h, route{
 		id: "replaceWebhookSecret", pattern: "POST /api/v1/webhooks/{id}/secret", tag: tagWebhooks, summary: "Replace a webhook's secret",
@@ -116,7 +116,7 @@ func (h *Handler) showWebhook(ctx context.Context, s webhook.Status) client.Webh
 
 func showDelivery(d webhook.Delivery) client.Delivery {
 	return client.Delivery{
-		ID: d.ID, Type: string(d.Type), Subject: d.Subject, CreatedAt: d.CreatedAt, State: string(d.State), Attempts: d.Attempts, RetryAt: d.RetryAt,
-		AttemptedAt: d.Answer.At, DurationMS: d.Answer.Took.Milliseconds(), Status: d.Answer.Status, Response: d.Answer.Body, Error: d.Answer.Error,
+		ID: d.ID, Type: string(d.Type), Subject: d.Subject, CreatedAt: d.CreatedAt, Status: string(d.State), Attempts: d.Attempts, RetryAt: d.RetryAt,
+		AttemptedAt: d.Answer.At, DurationMS: d.Answer.Took.Milliseconds(), ResponseStatus: d.Answer.Status, Response: d.Answer.Body, Error: d.Answer.Error,
 	}
 }

@@ -111,7 +111,7 @@ func importedVisit(v *shlink.Visit) client.ImportedVisit {
 	// Shorthop reads no more of these, and the limits keep a request within its size.
 	const maxText, maxPlace = 512, 80
 	cut := func(text string, limit int) string { return text[:min(len(text), limit)] }
-	visit := client.ImportedVisit{At: v.Date, Bot: v.PotentialBot, UserAgent: cut(v.UserAgent, maxText), Referrer: cut(v.Referer, maxText)}
+	visit := client.ImportedVisit{Time: v.Date, Bot: v.PotentialBot, UserAgent: cut(v.UserAgent, maxText), Referrer: cut(v.Referer, maxText)}
 	if place := v.VisitLocation; place != nil {
 		visit.Country, visit.Region, visit.City = cut(place.CountryCode, 3), cut(place.RegionName, maxPlace), cut(place.CityName, maxPlace)
 	}

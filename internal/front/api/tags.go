@@ -9,7 +9,11 @@ import (
 	"github.com/shorthop/shorthop/internal/link"
 )
 
-func (h *Handler) retagRoutes() {
+func (h *Handler) tagRoutes() {
+	handle(h, route{
+		id: "listTags", pattern: "GET /api/v1/tags", tag: tagLinks, summary: "List tags",
+		about: "The tags of the team's links in alphabetical order, each with the number of its links.", fails: teamFails,
+	}, h.listTags)
 	const steps = "One call changes up to 5,000 links, the deleted ones last, so call again while there is a next_cursor. After a failure, repeat the call or start over."
 	handle(h, route{
 		id: "renameTag", pattern: "PATCH /api/v1/tags/{name}", tag: tagLinks, summary: "Rename a tag, or merge it into another",
@@ -19,6 +23,19 @@ func (h *Handler) retagRoutes() {
 		id: "deleteTag", pattern: "DELETE /api/v1/tags/{name}", tag: tagLinks, summary: "Remove a tag from all links",
 		about: "The links stay, and the tag's shares are revoked. " + steps, fails: teamFails, audience: writers, long: true,
 	}, h.deleteTag)
+}
+
+func (h *Handler) listTags(ctx context.Context, actor auth.Actor, in *TeamParam) (*body[client.TagList], error) {
+	team, err := h.team(ctx, actor, in.Team)
+	if err != nil {
+		return nil, err
+	}
+	list, err := h.Links.Tags(ctx, actor, team)
+	if err != nil {
+		return nil, err
+	}
+	show := func(tag link.TagCount) client.Tag { return client.Tag(tag) }
+	return reply(client.TagList{Tags: each(list.Tags, show), Partial: list.Partial}), nil
 }
 
 // TagParams name a tag, and how far a change of it has come.
