@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/shorthop/shorthop/internal/foundation/datespan"
 	"github.com/shorthop/shorthop/internal/foundation/fault"
 	"github.com/shorthop/shorthop/internal/stats"
 )
@@ -76,14 +77,10 @@ func earliestVisit(last, now time.Time) time.Time {
 
 // parseBound reads a time, or a date, for which edge picks the start or the end of the day.
 func parseBound(field, text string, zone *time.Location, edge func(time.Time) time.Time) (time.Time, error) {
-	t, err := time.Parse(time.DateOnly, text)
-	isDate := err == nil
-	if !isDate {
-		t, err = time.Parse(time.RFC3339, text)
-	}
+	t, isDate, err := datespan.Parse(field, text)
 	switch {
 	case err != nil:
-		return t, fault.Field(field, "Give %q as a date such as 2030-01-31, or a time such as 2030-01-31T09:00:00Z. In a URL, write \"+\" as %%2B.", field)
+		return t, err
 	case t.Year() < firstYear || t.Year() > lastYear:
 		return t, fault.Field(field, "The year of %q must be from %d to %d.", field, firstYear, lastYear)
 	case isDate:
