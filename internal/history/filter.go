@@ -121,13 +121,8 @@ func (f *filter) matches(eventType string, by link.Author, teams ...ref.Team) bo
 		(f.team == nil || slices.Contains(teams, *f.team))
 }
 
-// matchesLinkEvent counts a move for both teams.
 func (f *filter) matchesLinkEvent(e *link.Event) bool {
-	teams := []ref.Team{e.Team}
-	if from, moved := e.Changes["team"].From.(ref.Team); moved && e.Type != link.EventCreated {
-		teams = append(teams, from)
-	}
-	return f.matches(string(e.Type), e.By, teams...)
+	return f.matches(string(e.Type), e.By, e.Teams()...)
 }
 
 // matchesEntry counts an entry for the team of its subject, and for each that its changes name.

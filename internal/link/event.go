@@ -25,6 +25,14 @@ type Event struct {
 	Erased  bool                   // the link was purged, so Changes lacks its options and its password
 }
 
+// Teams returns the teams that an event concerns: the link's, and for a move also the one that it left.
+func (e *Event) Teams() []ref.Team {
+	if from, moved := e.Changes["team"].From.(ref.Team); moved && e.Type != EventCreated {
+		return []ref.Team{e.Team, from}
+	}
+	return []ref.Team{e.Team}
+}
+
 // EventType says what kind of change an event tells of.
 type EventType string
 

@@ -27,10 +27,8 @@ func (s eventSource) read(ctx context.Context, after position, _ *ref.Team) (pag
 	}
 	for i := range batch.Events {
 		e := &batch.Events[i]
-		p.add(e.Team, item{e.ID, e}, eventBytes+len(fmt.Sprint(e.Changes)))
-		// Both teams hear of a move.
-		if from, moved := e.Changes["team"].From.(ref.Team); moved && e.Type != link.EventCreated {
-			p.add(from, item{e.ID, e}, 0)
+		for _, team := range e.Teams() {
+			p.add(team, item{e.ID, e}, eventBytes+len(fmt.Sprint(e.Changes)))
 		}
 	}
 	return p, err
