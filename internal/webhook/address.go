@@ -92,12 +92,3 @@ func (a Allowed) parseURL(text string) (string, error) {
 	}
 	return normal, nil
 }
-
-// Origin returns the hook's URL without the parts that can be a secret.
-func (h Hook) Origin() string {
-	parsed, err := url.Parse(h.URL)
-	if err != nil {
-		return ""
-	}
-	return parsed.Scheme + "://" + parsed.Host
-}

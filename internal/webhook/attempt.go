@@ -14,7 +14,7 @@ import (
 func (d *dispatcher) sendDue(ctx context.Context) (sent bool, _ error) {
 	// A dispatcher never waits for its first request, so slow receivers cannot hold up others by taking all the slots.
 	limit := 1
-	if d.stream == clickStream && len(d.row.Value.Waiting) > 1 && d.spareSlots.TryAcquire(parallelClicks-1) {
+	if d.topic == clickTopic && len(d.row.Value.Waiting) > 1 && d.spareSlots.TryAcquire(parallelClicks-1) {
 		defer d.spareSlots.Release(parallelClicks - 1)
 		limit = parallelClicks
 	}
@@ -31,7 +31,7 @@ func (d *dispatcher) sendDue(ctx context.Context) (sent bool, _ error) {
 	}
 	var reasonToStop string
 	for i, m := range due {
-		reason, err := d.note(ctx, m, answers[i])
+		reason, err := d.noteAnswer(ctx, m, answers[i])
 		if err != nil {
 			return false, err
 		}
@@ -64,22 +64,22 @@ func (d *dispatcher) attempt(ctx context.Context, m *message) (*Answer, error) {
 	return &answer, nil
 }
 
-// note puts the outcome of an attempt in the queue. It returns a reason if the hook is to be switched off.
-func (d *dispatcher) note(ctx context.Context, m *message, answer *Answer) (switchOff string, _ error) {
+// noteAnswer puts the outcome of an attempt in the queue. It returns a reason if the hook is to be switched off.
+func (d *dispatcher) noteAnswer(ctx context.Context, m *message, answer *Answer) (switchOff string, _ error) {
 	q, now := &d.row.Value, time.Now().UTC()
 	d.unsaved = true
 	if answer == nil {
 		q.giveUp(m, "It had waited for 30 days.", now)
 	} else {
 		d.counts.attempt(*answer)
-		switchOff = q.note(m, *answer, now)
+		switchOff = q.noteAnswer(m, *answer, now)
 	}
 	if m.State == Failed {
 		d.counts.missed.Add(1)
 	}
 	switch {
 	case m.State != Pending && m.Packed == nil:
-		d.spent = append(d.spent, m.ID)
+		d.unusedBodies = append(d.unusedBodies, m.ID)
 	case m.State == Pending && m.Packed != nil:
 		err := d.bodies.Put(ctx, record.Row[[]byte]{Key: m.ID, Value: m.Packed, ExpiresAt: now.Add(bodyLife)})
 		if err != nil && !errors.Is(err, record.ErrConflict) { // a conflict is the same body, from before a crash

@@ -12,8 +12,8 @@ import (
 const (
 	dispatchEvery = 250 * time.Millisecond // a round with nothing to do only looks at memory
 
-	// A queue is saved at once when it gains messages. What else changes is saved after saveEvery,
-	// or if that is only the cursor, after saveIdleEvery. A crash in between costs only repeats.
+	// A queue is saved at once when it gains messages. The outcomes of attempts are saved within saveEvery, and a
+	// cursor that moved without adding messages within saveIdleEvery. A crash before that only repeats some deliveries or readings.
 	saveEvery     = time.Second
 	saveIdleEvery = time.Minute
 	lastSaveWait  = 2 * time.Second
@@ -23,27 +23,27 @@ const (
 
 var errSwitchedOff = errors.New("the webhook is switched off")
 
-// A dispatcher delivers one stream to one version of a hook.
+// A dispatcher delivers one topic to one version of a hook.
 type dispatcher struct {
 	*Worker
-	hook   stored
-	stream stream
-	tail   *tail
+	hook  hookRecord
+	topic topic
+	tail  *tail
 
-	row     record.Row[queue]
-	loaded  bool
-	unsaved bool     // the queue has changes that the team should see
-	spent   []string // IDs of the stored bodies that the next save leaves without a message
+	row          record.Row[queue]
+	loaded       bool
+	unsaved      bool     // the queue has changes that the team should see
+	unusedBodies []string // IDs of the stored bodies of finished messages, to delete after the next save
 
 	savedAt, ownerCheckedAt time.Time
-	readAt                  time.Time // the earliest next reading
+	nextReadAt              time.Time // see directPause
 }
 
 // run delivers until ctx ends or the hook is switched off.
 func (d *dispatcher) run(ctx context.Context) {
 	running, stop := context.WithCancel(ctx)
 	defer stop()
-	job.Every(running, d.log.With("webhook", d.hook.ID), "deliver "+string(d.stream), dispatchEvery, func(ctx context.Context) error {
+	job.Every(running, d.log.With("webhook", d.hook.ID), "deliver "+string(d.topic), dispatchEvery, func(ctx context.Context) error {
 		err := d.dispatch(ctx)
 		if errors.Is(err, errSwitchedOff) {
 			stop()
@@ -60,7 +60,7 @@ func (d *dispatcher) run(ctx context.Context) {
 }
 
 func (d *dispatcher) load(ctx context.Context) (err error) {
-	if d.row, err = d.queues.GetOrNew(ctx, queueKey(d.hook.ID, d.stream)); err != nil {
+	if d.row, err = d.queues.GetOrNew(ctx, queueKey(d.hook.ID, d.topic)); err != nil {
 		return err
 	}
 	epoch, err := record.Epoch(d.config.Records).Value(ctx)
@@ -68,33 +68,36 @@ func (d *dispatcher) load(ctx context.Context) (err error) {
 		return err
 	}
 	q := &d.row.Value
-	d.loaded, d.spent, d.savedAt, d.unsaved = true, nil, time.Now(), false
-	if q.align(d.hook.Starts[d.stream], d.hook.Resumes); q.Epoch != epoch {
+	d.loaded, d.unusedBodies, d.savedAt, d.unsaved = true, nil, time.Now(), false
+	q.align(d.hook.Starts[d.topic], d.hook.Resumes)
+	if q.Epoch != epoch {
 		q.Epoch = epoch
-		d.miss("The server was restored from a backup. Deliveries from around that time may be missing, or tell of changes that were undone.")
+		d.reportGap("The server was restored from a backup. Deliveries from around that time may be missing, or tell of changes that were undone.")
 	}
 	return nil
 }
 
 // dispatch reads and sends until nothing is due.
-func (d *dispatcher) dispatch(ctx context.Context) (err error) {
+func (d *dispatcher) dispatch(ctx context.Context) error {
 	if !d.loaded {
 		if err := d.load(ctx); err != nil {
 			return err
 		}
 	}
-	for q, busy := &d.row.Value, true; busy && err == nil; {
-		if busy = false; q.hasRoom() && !time.Now().Before(q.PausedUntil) {
-			if busy, err = d.fill(ctx); err != nil {
-				return err
-			}
+	for {
+		more, err := d.fill(ctx)
+		if err != nil {
+			return err
 		}
-		sent, sendErr := d.sendDue(ctx)
-		if busy, err = busy || sent, sendErr; err == nil {
-			err = d.checkpoint(ctx, busy)
+		sent, err := d.sendDue(ctx)
+		if err != nil {
+			return err
+		}
+		busy := more || sent
+		if err := d.checkpoint(ctx, busy); err != nil || !busy {
+			return err
 		}
 	}
-	return err
 }
 
 // checkpoint saves the queue if it is time to.
@@ -115,15 +118,15 @@ func (d *dispatcher) save(ctx context.Context) error {
 	if err := d.queues.Save(ctx, &d.row); err != nil {
 		return err
 	}
-	for _, id := range d.spent {
+	for _, id := range d.unusedBodies {
 		_ = d.bodies.Delete(ctx, id) // or else it expires
 	}
-	d.spent, d.savedAt, d.unsaved = nil, time.Now(), false
+	d.unusedBodies, d.savedAt, d.unsaved = nil, time.Now(), false
 	return nil
 }
 
-// miss tells the team that something was left out.
-func (d *dispatcher) miss(reason string) {
+// reportGap tells the team that something was left out.
+func (d *dispatcher) reportGap(reason string) {
 	d.row.Value.Missed, d.unsaved = Notice{time.Now().UTC(), reason}, true
 	d.counts.missed.Add(1)
 }
@@ -144,10 +147,10 @@ func (d *dispatcher) checkOwner(ctx context.Context) error {
 	return nil
 }
 
-// switchOff returns errSwitchedOff once that is done. A hook that someone has just mended is left on,
-// and gets a new dispatcher.
+// switchOff stores that the hook is off, and then returns errSwitchedOff, which ends the dispatcher. If someone has
+// resumed the hook since this dispatcher began, it stays on, and the supervisor starts a new dispatcher for it.
 func (d *dispatcher) switchOff(ctx context.Context, reason string) error {
-	_, err := d.update(ctx, d.hook.ID, func(h *stored) error {
+	_, err := d.update(ctx, d.hook.ID, func(h *hookRecord) error {
 		if h.Resumes != d.hook.Resumes || !h.Enabled() {
 			return errSwitchedOff
 		}

@@ -21,12 +21,12 @@ type Patch struct {
 
 // Edit changes a hook. Its deliveries go on from where they were, also after it was switched off.
 func (s *Service) Edit(ctx context.Context, actor auth.Actor, id string, patch Patch) (Status, error) {
-	return s.change(ctx, actor, id, func(hook *stored) error { return s.apply(ctx, actor, hook, patch) })
+	return s.change(ctx, actor, id, func(hook *hookRecord) error { return s.apply(ctx, actor, hook, patch) })
 }
 
 // ReplaceSecret gives a hook a new secret. For a day, deliveries are signed with the one before as well.
 func (s *Service) ReplaceSecret(ctx context.Context, actor auth.Actor, id string) (issued Issued, err error) {
-	issued.Status, err = s.change(ctx, actor, id, func(hook *stored) error {
+	issued.Status, err = s.change(ctx, actor, id, func(hook *hookRecord) error {
 		hook.Secrets.replace(time.Now().UTC())
 		issued.Secret = hook.Secrets.reveal()
 		return nil
@@ -37,7 +37,7 @@ func (s *Service) ReplaceSecret(ctx context.Context, actor auth.Actor, id string
 	return issued, nil
 }
 
-func (s *Service) change(ctx context.Context, actor auth.Actor, id string, change func(*stored) error) (Status, error) {
+func (s *Service) change(ctx context.Context, actor auth.Actor, id string, change func(*hookRecord) error) (Status, error) {
 	hook, err := s.writable(ctx, actor, id)
 	if err != nil {
 		return Status{}, err
@@ -46,7 +46,7 @@ func (s *Service) change(ctx context.Context, actor auth.Actor, id string, chang
 	if err != nil {
 		return Status{}, err
 	}
-	hook, err = s.update(ctx, id, func(hook *stored) error {
+	hook, err = s.update(ctx, id, func(hook *hookRecord) error {
 		if err := hook.mayWrite(actor); err != nil {
 			return err
 		}
@@ -56,12 +56,12 @@ func (s *Service) change(ctx context.Context, actor auth.Actor, id string, chang
 }
 
 // apply changes hook, if the actor may have it that way.
-func (s *Service) apply(ctx context.Context, actor auth.Actor, hook *stored, patch Patch) error {
+func (s *Service) apply(ctx context.Context, actor auth.Actor, hook *hookRecord, patch Patch) error {
 	if err := actor.MayWrite(hook.Team); err != nil {
 		return err
 	}
 	resume := patch.Enabled != nil && *patch.Enabled
-	takeOver := resume && !hook.Enabled() // asking for a retry does not vouch for the URL
+	takeOver := resume && !hook.Enabled() // the actor becomes the owner by switching it on, but not by asking for a retry
 	if patch.URL != nil {
 		url, err := s.config.Allowed.parseURL(*patch.URL)
 		if err != nil {
@@ -91,16 +91,16 @@ func (s *Service) apply(ctx context.Context, actor auth.Actor, hook *stored, pat
 	return hook.mayWrite(actor)
 }
 
-// subscribe sets a hook's events. A stream that is new to it starts now.
-func (s *Service) subscribe(ctx context.Context, hook *stored, events []Type) (err error) {
+// subscribe sets a hook's events. A topic that is new to it starts now.
+func (s *Service) subscribe(ctx context.Context, hook *hookRecord, events []Type) (err error) {
 	known := Types()
 	if len(events) == 0 || slices.ContainsFunc(events, func(t Type) bool { return !slices.Contains(known, t) }) {
 		return fault.Field("events", "Choose one or more of these events: %s.", strings.Join(Names(known), ", "))
 	}
 	hook.Events = slices.DeleteFunc(known, func(t Type) bool { return !slices.Contains(events, t) })
-	starts := map[stream]start{}
+	starts := map[topic]start{}
 	for _, t := range hook.Events {
-		name := t.stream()
+		name := t.topic()
 		if starts[name] = cmp.Or(starts[name], hook.Starts[name]); starts[name].At.IsZero() {
 			if starts[name], err = s.startOf(ctx, name); err != nil {
 				return err
@@ -111,13 +111,13 @@ func (s *Service) subscribe(ctx context.Context, hook *stored, events []Type) (e
 	return nil
 }
 
-func (s *Service) startOf(ctx context.Context, name stream) (start, error) {
+func (s *Service) startOf(ctx context.Context, name topic) (start, error) {
 	now := time.Now().UTC()
 	at := positionAt(now)
 	switch name {
-	case clickStream:
+	case clickTopic:
 		at = positionAt(now.Add(-clockSkew))
-	case eventStream:
+	case eventTopic:
 		head, err := s.config.Links.EventHead(ctx)
 		if err != nil {
 			return start{}, err

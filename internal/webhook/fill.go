@@ -5,17 +5,17 @@ import (
 	"time"
 )
 
-// directPause follows a reading that reached the source's end without the tail's help.
+// directPause is how long a queue waits after it has read to the end of the source itself, so that the tail can catch up with it.
 const directPause = time.Second
 
-// fill moves the queue's cursor on by at most a page, and adds messages for what it passes.
-// It reports whether there is more to read.
+// fill moves the queue's cursor on by at most a page, and adds messages for the items that it passes.
+// It does nothing while the queue is full or paused. It reports whether there is more to read now.
 func (d *dispatcher) fill(ctx context.Context) (more bool, _ error) {
-	if time.Now().Before(d.readAt) {
+	q, team := &d.row.Value, d.hook.Team
+	if now := time.Now(); !q.hasRoom() || now.Before(q.PausedUntil) || now.Before(d.nextReadAt) {
 		return false, nil
 	}
-	q, team := &d.row.Value, d.hook.Team
-	if d.stream == reportStream {
+	if d.topic == reportTopic {
 		team = admins
 	}
 	lane := d.tail.lane(team, q.Start.Position, q.Cursor)
@@ -30,21 +30,22 @@ func (d *dispatcher) fill(ctx context.Context) (more bool, _ error) {
 	}
 	if d.clicksExpired() {
 		r.missed = "Clicks may be missing: this webhook was further behind than single clicks are kept."
-		q.CaughtUpAt = time.Now().Add(time.Minute - d.config.ClickRetention) // so that it is said once for each sweep
+		q.CaughtUpAt = time.Now().Add(time.Minute - d.config.ClickRetention) // report it again after a minute, when the next sweep has run
 	}
 	if r.missed != "" {
-		d.miss(r.missed)
+		d.reportGap(r.missed)
 	}
 	messages, taken, err := d.compose(ctx, r.items)
 	if err != nil {
 		return false, err
 	}
 	q.Cursor = q.Cursor.past(r, taken)
-	if q.Behind = r.more || q.Cursor.MidPage; !q.Behind && r.caughtUpAt.After(q.CaughtUpAt) {
+	q.Behind = r.more || q.Cursor.MidPage
+	if !q.Behind && r.caughtUpAt.After(q.CaughtUpAt) {
 		q.CaughtUpAt = r.caughtUpAt
 	}
 	if r.direct && (!q.Behind || r.to == r.from) {
-		d.readAt = time.Now().Add(directPause)
+		d.nextReadAt = time.Now().Add(directPause)
 	}
 	if len(messages) == 0 {
 		return q.Behind, nil
@@ -74,5 +75,5 @@ func (d *dispatcher) compose(ctx context.Context, items []item) (messages []*mes
 // clicksExpired reports whether the sweep may have taken clicks that the queue has not read. The feed itself does not tell.
 func (d *dispatcher) clicksExpired() bool {
 	q, oldest := &d.row.Value, time.Now().Add(-d.config.ClickRetention)
-	return d.stream == clickStream && d.config.ClickRetention > 0 && q.CaughtUpAt.Before(oldest) && q.Cursor.Position.time().Before(oldest)
+	return d.topic == clickTopic && d.config.ClickRetention > 0 && q.CaughtUpAt.Before(oldest) && q.Cursor.Position.time().Before(oldest)
 }

@@ -2,9 +2,9 @@
 //
 // The [Service] keeps the hooks, and the [Worker] delivers to them:
 //
-//  1. A source reads one stream from any position: the event log, the click feed or the reports (source.go).
+//  1. There are three topics: link events, clicks and reports. Each has a source, which reads it from any position (source.go).
 //  2. A tail follows the end of each source once for all hooks, and keeps the latest pages in memory (tail.go).
-//  3. Each hook has a dispatcher for each stream. It takes its team's next items from the tail, or from the
+//  3. Each hook has a dispatcher for each topic. It takes its team's next items from the tail, or from the
 //     source if it has fallen behind, and makes messages of them (dispatcher.go, fill.go).
 //  4. It stores those messages and its new position in one write, to its queue, and only then sends them (queue.go).
 //     So a crash loses nothing, and a message that is sent again has the same ID and the same body.
@@ -13,69 +13,14 @@
 package webhook
 
 import (
+	"net/url"
 	"slices"
 	"time"
 
 	"github.com/shorthop/shorthop/internal/audit"
 	"github.com/shorthop/shorthop/internal/auth"
 	"github.com/shorthop/shorthop/internal/foundation/ref"
-	"github.com/shorthop/shorthop/internal/link"
 )
-
-// Type says what a delivery tells of. Each [link.EventType] is one too.
-type Type string
-
-// The types that are no link event.
-const (
-	LinkClicked   Type = "link.clicked"
-	ReportCreated Type = "report.created" // of every team's links, so only for admins
-	Test          Type = "webhook.test"   // sent on request, whatever the hook subscribes to
-)
-
-// Types returns those that a hook can subscribe to.
-func Types() (types []Type) {
-	for _, t := range link.EventTypes {
-		types = append(types, Type(t))
-	}
-	return append(types, LinkClicked, ReportCreated)
-}
-
-// Names returns types as text.
-func Names(types []Type) []string { return convert[string](types) }
-
-// Named is the inverse of [Names]. It does not check that the types exist.
-func Named(names []string) []Type { return convert[Type](names) }
-
-func convert[To, From ~string](items []From) []To {
-	converted := make([]To, len(items))
-	for i, item := range items {
-		converted[i] = To(item)
-	}
-	return converted
-}
-
-// A stream is the types that come from one source. Each has its own queue, so none holds up another.
-type stream string
-
-// The streams. Their names are stored.
-const (
-	eventStream  stream = "events"
-	clickStream  stream = "clicks"
-	reportStream stream = "reports"
-	testStream   stream = "tests" // has no source; its queue only lists the latest tests
-)
-
-var streams = []stream{eventStream, clickStream, reportStream, testStream}
-
-func (t Type) stream() stream {
-	switch t {
-	case LinkClicked:
-		return clickStream
-	case ReportCreated:
-		return reportStream
-	}
-	return eventStream
-}
 
 // Hook is a team's subscription.
 type Hook struct {
@@ -84,8 +29,8 @@ type Hook struct {
 	URL       string    `cbor:"3,keyasint"` // often a secret itself, as a chat's is
 	Events    []Type    `cbor:"4,keyasint"`
 	CreatedAt time.Time `cbor:"5,keyasint"`
-	// Owner last chose the URL or switched the hook on. It runs only while they could do so again,
-	// or someone who has left would go on hearing of the team's links.
+	// Owner is whoever last chose the URL or switched the hook on. The hook runs only while they still have
+	// the right to change it. Otherwise someone who has left the team would go on hearing of its links.
 	Owner ref.User `cbor:"6,keyasint,omitempty"`
 	Off   Notice   `cbor:"7,keyasint,omitzero"` // zero while it is on
 }
@@ -98,6 +43,15 @@ type Notice struct {
 
 // Enabled reports whether the hook is switched on.
 func (h Hook) Enabled() bool { return h.Off.At.IsZero() }
+
+// Origin returns the hook's URL without the parts that can be a secret.
+func (h Hook) Origin() string {
+	parsed, err := url.Parse(h.URL)
+	if err != nil {
+		return ""
+	}
+	return parsed.Scheme + "://" + parsed.Host
+}
 
 func (h Hook) wants(t Type) bool { return slices.Contains(h.Events, t) }
 
@@ -117,23 +71,23 @@ func (h Hook) mayWrite(actor auth.Actor) error {
 	return actor.MayWrite(h.Team)
 }
 
-// stored is a hook with what only its deliveries need.
-type stored struct {
+// hookRecord is a hook as it is stored.
+type hookRecord struct {
 	Hook
-	Secrets secrets          `cbor:"10,keyasint"`
-	Starts  map[stream]start `cbor:"11,keyasint"` // has the streams of Events
-	Resumes int              `cbor:"12,keyasint"` // goes up to have waiting deliveries tried again at once
+	Secrets secrets         `cbor:"10,keyasint"`
+	Starts  map[topic]start `cbor:"11,keyasint"` // for each topic that Events has
+	Resumes int             `cbor:"12,keyasint"` // raised to have the waiting deliveries tried again at once; see [queue.align]
 }
 
-// start is where a stream stood when a hook subscribed to it.
+// start is where a topic's source ended when a hook subscribed to it.
 type start struct {
 	Position position  `cbor:"1,keyasint"`
 	At       time.Time `cbor:"2,keyasint"`
-	Epoch    int64     `cbor:"3,keyasint,omitempty"`
+	Epoch    int64     `cbor:"3,keyasint,omitempty"` // see [record.Epoch]
 }
 
 // describe says what the audit log tells of a hook.
-func describe(_ string, h stored) []audit.Thing {
+func describe(_ string, h hookRecord) []audit.Thing {
 	return []audit.Thing{{
 		Subject: audit.Subject{Kind: audit.Webhook, Name: h.ID, Team: h.Team},
 		Fields: audit.Fields{

@@ -13,7 +13,7 @@ type counts struct {
 	missed                        atomic.Uint64
 }
 
-func (c *counts) setHooks(rows []record.Row[stored]) {
+func (c *counts) setHooks(rows []record.Row[hookRecord]) {
 	var enabled int64
 	for _, row := range rows {
 		if row.Value.Enabled() {

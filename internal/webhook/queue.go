@@ -15,19 +15,19 @@ const (
 	lastPause   = time.Hour
 	giveUpAfter = 3 * 24 * time.Hour
 
-	// maxHolds is how often a message can fail before the next is tried too, in case the fault lies with the message.
-	maxHolds = 3
+	// maxBlockingFailures is how often a message can fail before the next is tried too, in case the fault lies with the message.
+	maxBlockingFailures = 3
 )
 
-// A queue is what one hook has to be sent of one stream, and how that has gone. It is stored as one record.
+// A queue is what one hook has to be sent of one topic, and how that has gone. It is stored as one record.
 type queue struct {
-	Start   start  `cbor:"1,keyasint,omitzero"`  // the hook's, when the queue was begun
-	Resumes int    `cbor:"2,keyasint,omitempty"` // the hook's, when the queue last saw it
-	Epoch   int64  `cbor:"3,keyasint,omitempty"` // the store's, likewise
+	Start   start  `cbor:"1,keyasint,omitzero"`  // copied from the hook when the queue was begun
+	Resumes int    `cbor:"2,keyasint,omitempty"` // copied from the hook, to notice when it is resumed
+	Epoch   int64  `cbor:"3,keyasint,omitempty"` // copied from the store, to notice a restore
 	Cursor  cursor `cbor:"4,keyasint,omitzero"`
 
 	Behind     bool      `cbor:"5,keyasint,omitempty"` // the source had more at the last reading
-	CaughtUpAt time.Time `cbor:"6,keyasint,omitzero"`  // when it last had not
+	CaughtUpAt time.Time `cbor:"6,keyasint,omitzero"`  // when the queue last reached the source's end
 
 	Waiting     []*message `cbor:"7,keyasint,omitempty"` // oldest first
 	PausedUntil time.Time  `cbor:"8,keyasint,omitzero"`
@@ -37,7 +37,8 @@ type queue struct {
 	Missed Notice     `cbor:"11,keyasint,omitzero"`  // the last time that something was left out
 }
 
-// align brings the queue up to date with its hook.
+// align brings the queue up to date with its hook. It starts over if the hook has subscribed to the topic
+// anew, and makes the waiting messages due at once if the hook has been resumed.
 func (q *queue) align(begun start, resumes int) {
 	if !q.Start.At.Equal(begun.At) {
 		*q = queue{Start: begun, Epoch: begun.Epoch, Cursor: cursor{Position: begun.Position}, CaughtUpAt: begun.At, Recent: q.Recent}
@@ -50,7 +51,8 @@ func (q *queue) align(begun start, resumes int) {
 	}
 }
 
-// hasRoom reports whether the queue takes new messages: it is not full, and each that it has was tried.
+// hasRoom reports whether the queue takes new messages: it is not full, and none of its messages
+// still has its body inside it. So the record stays within maxPackedBytes of bodies.
 func (q *queue) hasRoom() bool {
 	return len(q.Waiting) < maxWaiting && !slices.ContainsFunc(q.Waiting, func(m *message) bool { return m.Packed != nil })
 }
@@ -81,8 +83,8 @@ func (q *queue) blocker() *message {
 	return nil
 }
 
-// note takes the answer to an attempt at m. It returns a reason if the hook is to be switched off.
-func (q *queue) note(m *message, answer Answer, now time.Time) (switchOff string) {
+// noteAnswer takes the answer to an attempt at m. It returns a reason if the hook is to be switched off.
+func (q *queue) noteAnswer(m *message, answer Answer, now time.Time) (switchOff string) {
 	m.Attempts, m.Answer = m.Attempts+1, answer
 	if answer.Accepted() {
 		// The receiver works, so the earlier messages that it has not taken are at fault themselves.
@@ -117,9 +119,9 @@ func (q *queue) schedule(m *message, now time.Time) {
 	if m.SetAside = m.SetAside || blamesBody(m.Answer.Status); m.SetAside {
 		return
 	}
-	// Those behind the blocker come back with it, which keeps their order.
+	// A message behind the blocker is retried when the blocker is, which keeps their order.
 	m.RetryAt = q.blocker().RetryAt
-	if m.Failures < maxHolds || m.Answer.Status == http.StatusTooManyRequests || m.Answer.retryAfter > 0 {
+	if m.Failures < maxBlockingFailures || m.Answer.Status == http.StatusTooManyRequests || m.Answer.retryAfter > 0 {
 		q.PausedUntil = m.RetryAt
 	}
 }

@@ -35,7 +35,7 @@ func runTrial(ids string, receive func(id string, elapsed time.Duration) Answer)
 		if r.attempts[id] = append(r.attempts[id], r.elapsed); answer.Accepted() {
 			r.accepted += id
 		}
-		r.switchOff = r.note(due[0], answer, now)
+		r.switchOff = r.noteAnswer(due[0], answer, now)
 	}
 	return r
 }

@@ -35,7 +35,7 @@ func (s *secrets) replace(now time.Time) {
 		s.Retired = append(s.Retired[max(0, len(s.Retired)-maxRetired+1):], retiredSecret{s.Current, now.Add(secretOverlap)})
 	}
 	s.Current = make([]byte, 32)
-	_, _ = rand.Read(s.Current) // it never fails
+	rand.Read(s.Current)
 }
 
 // reveal returns the current secret as receivers' libraries take it.

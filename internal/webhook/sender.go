@@ -69,7 +69,7 @@ func newSender(allowed Allowed) sender {
 }
 
 // send makes one attempt at a delivery.
-func (s sender) send(ctx context.Context, hook *stored, id string, body []byte) Answer {
+func (s sender) send(ctx context.Context, hook *hookRecord, id string, body []byte) Answer {
 	began := time.Now()
 	answer, err := s.exchange(ctx, hook, id, body)
 	if err != nil {
@@ -79,7 +79,7 @@ func (s sender) send(ctx context.Context, hook *stored, id string, body []byte) 
 	return answer
 }
 
-func (s sender) exchange(ctx context.Context, hook *stored, id string, body []byte) (Answer, error) {
+func (s sender) exchange(ctx context.Context, hook *hookRecord, id string, body []byte) (Answer, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, hook.URL, bytes.NewReader(body))
 	if err != nil {
 		return Answer{}, err

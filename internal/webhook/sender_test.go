@@ -32,7 +32,7 @@ func TestTheSenderKeepsToItsBounds(t *testing.T) {
 	}))
 	defer server.Close()
 	send := func(s sender, path string) Answer {
-		return s.send(t.Context(), &stored{Hook: Hook{URL: server.URL + path}}, "msg_1", []byte("{}"))
+		return s.send(t.Context(), &hookRecord{Hook: Hook{URL: server.URL + path}}, "msg_1", []byte("{}"))
 	}
 
 	if got := send(newSender(nil), "/token"); requests.Load() > 0 || !strings.Contains(got.Error, "--webhook-allow") || strings.Contains(got.Error, "token") {

@@ -48,7 +48,7 @@ func (s *Service) rememberTest(ctx context.Context, hookID string, d Delivery) e
 	if _, err := s.hooks.Get(ctx, hookID); err != nil {
 		return record.IfAbsent(err, nil) // deleted while the test waited for its answer
 	}
-	key := queueKey(hookID, testStream)
+	key := queueKey(hookID, testTopic)
 	if _, err := s.queues.Claim(ctx, record.Row[queue]{Key: key}); err != nil {
 		return err
 	}

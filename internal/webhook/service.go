@@ -65,7 +65,7 @@ type Issued struct {
 // Create makes a hook, which hears of what happens from now on.
 func (s *Service) Create(ctx context.Context, actor auth.Actor, draft Draft) (Issued, error) {
 	id, now := digest.Of(digest.NewSecret()).ID(), time.Now().UTC()
-	hook := stored{Hook: Hook{ID: id, Team: actor.TeamOrDefault(draft.Team), CreatedAt: now}}
+	hook := hookRecord{Hook: Hook{ID: id, Team: actor.TeamOrDefault(draft.Team), CreatedAt: now}}
 	hook.Secrets.replace(now)
 	if err := s.apply(ctx, actor, &hook, Patch{URL: &draft.URL, Events: &draft.Events}); err != nil {
 		return Issued{}, err
@@ -82,7 +82,7 @@ func (s *Service) Create(ctx context.Context, actor auth.Actor, draft Draft) (Is
 	case total >= MaxHooks:
 		return Issued{}, errFull
 	}
-	if _, err := s.hooks.Claim(ctx, record.Row[stored]{Key: hook.ID, Value: hook}); err != nil {
+	if _, err := s.hooks.Claim(ctx, record.Row[hookRecord]{Key: hook.ID, Value: hook}); err != nil {
 		return Issued{}, err
 	}
 	s.announce(ctx)
@@ -102,27 +102,27 @@ func (s *Service) Delete(ctx context.Context, actor auth.Actor, id string) error
 	return nil
 }
 
-func (s *Service) writable(ctx context.Context, actor auth.Actor, id string) (stored, error) {
+func (s *Service) writable(ctx context.Context, actor auth.Actor, id string) (hookRecord, error) {
 	if err := actor.MayChange(); err != nil {
-		return stored{}, err
+		return hookRecord{}, err
 	}
 	hook, err := s.readable(ctx, actor, id)
 	return hook, cmp.Or(err, hook.mayWrite(actor))
 }
 
-func (s *Service) readable(ctx context.Context, actor auth.Actor, id string) (stored, error) {
+func (s *Service) readable(ctx context.Context, actor auth.Actor, id string) (hookRecord, error) {
 	switch {
 	case actor.Anonymous():
-		return stored{}, auth.ErrNoCredentials
+		return hookRecord{}, auth.ErrNoCredentials
 	case !digest.IsID(id):
-		return stored{}, errNoHook
+		return hookRecord{}, errNoHook
 	}
 	row, err := s.hooks.Get(ctx, id)
 	return row.Value, cmp.Or(record.IfAbsent(err, errNoHook), row.Value.mayRead(actor))
 }
 
 // ofTeam returns a team's hooks, and how many all teams have.
-func (s *Service) ofTeam(ctx context.Context, team ref.Team) (held []stored, total int, _ error) {
+func (s *Service) ofTeam(ctx context.Context, team ref.Team) (held []hookRecord, total int, _ error) {
 	for row, err := range s.hooks.Rows(ctx, "", "") {
 		if err != nil {
 			return nil, 0, err

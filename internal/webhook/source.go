@@ -12,7 +12,7 @@ import (
 	"github.com/shorthop/shorthop/internal/stats"
 )
 
-// A source reads one stream, and makes messages of its items.
+// A source reads one topic, and makes messages of its items.
 type source interface {
 	// read returns the page after a position. If team is set, the page may lack the others' items.
 	// It always gives items in the same order, and reaches at least as far with a team as without.
@@ -20,7 +20,7 @@ type source interface {
 
 	// compose returns the message for the first one or more of items, and how many those are.
 	// The message is nil if the hook wants none of them.
-	compose(ctx context.Context, hook *stored, items []item) (_ *message, taken int, _ error)
+	compose(ctx context.Context, hook *hookRecord, items []item) (_ *message, taken int, _ error)
 }
 
 // Presenter gives things the form that they have in the API, ready for [encoding/json].
@@ -68,7 +68,8 @@ func (p *page) add(team ref.Team, it item, bytes int) {
 	p.items[team], p.bytes = append(p.items[team], it), p.bytes+bytes
 }
 
-// cursor says how far a queue has read. Only pages have positions, so within a page it goes by the last item.
+// cursor says how far a queue has read. Only the ends of pages have positions. So when a queue
+// has room for only part of a page, it keeps the position of the page's start, and the ID of the last item that it took.
 type cursor struct {
 	Position position `cbor:"1,keyasint"`
 	Last     string   `cbor:"2,keyasint,omitempty"` // the ID of the last item that was taken

@@ -12,7 +12,7 @@ import (
 
 const (
 	maxClicks      = 1000 // in a message
-	parallelClicks = 4    // messages that a hook is sent at once; the other streams keep their order
+	parallelClicks = 4    // messages that a hook is sent at once; the other topics keep their order
 	clickBytes     = 350
 
 	// clockSkew is how far before its start a hook begins to read the feed, whose positions are by the workers' clocks.
@@ -40,9 +40,9 @@ func (s clickSource) read(ctx context.Context, after position, team *ref.Team) (
 	return p, err
 }
 
-func (s clickSource) compose(ctx context.Context, hook *stored, items []item) (*message, int, error) {
+func (s clickSource) compose(ctx context.Context, hook *hookRecord, items []item) (*message, int, error) {
 	items = items[:min(len(items), maxClicks)]
-	since, clicks := hook.Starts[clickStream].At.Truncate(time.Millisecond), make([]stats.FeedClick, 0, len(items))
+	since, clicks := hook.Starts[clickTopic].At.Truncate(time.Millisecond), make([]stats.FeedClick, 0, len(items))
 	for _, it := range items {
 		if e := it.value.(*stats.FeedClick); !e.At.Before(since) {
 			clicks = append(clicks, *e)

@@ -34,7 +34,7 @@ func (s eventSource) read(ctx context.Context, after position, _ *ref.Team) (pag
 	return p, err
 }
 
-func (s eventSource) compose(ctx context.Context, hook *stored, items []item) (*message, int, error) {
+func (s eventSource) compose(ctx context.Context, hook *hookRecord, items []item) (*message, int, error) {
 	e := items[0].value.(*link.Event)
 	if !hook.wants(Type(e.Type)) {
 		return nil, 1, nil

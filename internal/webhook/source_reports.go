@@ -34,7 +34,7 @@ func (s reportSource) read(ctx context.Context, after position, _ *ref.Team) (pa
 	return p, err
 }
 
-func (s reportSource) compose(_ context.Context, _ *stored, items []item) (*message, int, error) {
+func (s reportSource) compose(_ context.Context, _ *hookRecord, items []item) (*message, int, error) {
 	r := items[0].value.(*abuse.QueuedReport)
 	shortURL := s.Domains.ShortURL(r.Link)
 	// The text leaves out the reasons, which anyone can write.

@@ -40,20 +40,20 @@ func (s *Service) List(ctx context.Context, actor auth.Actor, named *ref.Team) (
 	if err != nil {
 		return nil, err
 	}
-	held = slices.DeleteFunc(held, func(hook stored) bool { return hook.mayRead(actor) != nil })
-	slices.SortFunc(held, func(a, b stored) int { return a.CreatedAt.Compare(b.CreatedAt) })
-	return job.Map(ctx, lookupsAtOnce, held, func(ctx context.Context, hook stored) (Status, error) { return s.status(ctx, actor, hook) })
+	held = slices.DeleteFunc(held, func(hook hookRecord) bool { return hook.mayRead(actor) != nil })
+	slices.SortFunc(held, func(a, b hookRecord) int { return a.CreatedAt.Compare(b.CreatedAt) })
+	return job.Map(ctx, lookupsAtOnce, held, func(ctx context.Context, hook hookRecord) (Status, error) { return s.status(ctx, actor, hook) })
 }
 
-func (s *Service) status(ctx context.Context, actor auth.Actor, hook stored) (Status, error) {
+func (s *Service) status(ctx context.Context, actor auth.Actor, hook hookRecord) (Status, error) {
 	queues, err := s.queuesOf(ctx, hook)
 	return statusOf(actor, hook, queues), err
 }
 
-func (s *Service) queuesOf(ctx context.Context, hook stored) (map[stream]queue, error) {
-	queues := map[stream]queue{}
-	for _, name := range streams {
-		if _, subscribed := hook.Starts[name]; subscribed || name == testStream {
+func (s *Service) queuesOf(ctx context.Context, hook hookRecord) (map[topic]queue, error) {
+	queues := map[topic]queue{}
+	for _, name := range topics {
+		if _, subscribed := hook.Starts[name]; subscribed || name == testTopic {
 			row, err := s.queues.GetOrNew(ctx, queueKey(hook.ID, name))
 			if err != nil {
 				return nil, err
@@ -64,7 +64,7 @@ func (s *Service) queuesOf(ctx context.Context, hook stored) (map[stream]queue, 
 	return queues, nil
 }
 
-func statusOf(actor auth.Actor, hook stored, queues map[stream]queue) Status {
+func statusOf(actor auth.Actor, hook hookRecord, queues map[topic]queue) Status {
 	status := Status{Hook: hook.Hook}
 	for name, q := range queues {
 		q.align(hook.Starts[name], hook.Resumes) // the worker may not have seen the hook's last change yet

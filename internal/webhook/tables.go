@@ -15,9 +15,9 @@ var hookBucket = record.Bucket{Name: "webhooks", Listed: true}
 
 // tables is all that the package stores.
 type tables struct {
-	hooks  record.Table[stored] // by ID
-	queues record.Table[queue]  // by queueKey
-	bodies record.Table[[]byte] // of failed messages, packed; by the message's ID
+	hooks  record.Table[hookRecord] // by ID
+	queues record.Table[queue]      // by queueKey
+	bodies record.Table[[]byte]     // of failed messages, packed; by the message's ID
 }
 
 func newTables(store record.Store) tables {
@@ -28,25 +28,25 @@ func newTables(store record.Store) tables {
 	}
 }
 
-func queueKey(hookID string, s stream) string { return hookID + "/" + string(s) }
+func queueKey(hookID string, name topic) string { return hookID + "/" + string(name) }
 
 // update changes a hook, and tells the worker.
-func (t tables) update(ctx context.Context, id string, change func(*stored) error) (stored, error) {
+func (t tables) update(ctx context.Context, id string, change func(*hookRecord) error) (hookRecord, error) {
 	hook, err := t.hooks.Update(ctx, id, change)
 	if err != nil {
-		return stored{}, record.IfAbsent(err, errNoHook)
+		return hookRecord{}, record.IfAbsent(err, errNoHook)
 	}
 	t.announce(ctx)
 	return hook, nil
 }
 
-// announce cannot fail a change that is stored. Without it, the worker finds the change within a minute.
+// announce tells the worker of a change. A failure is ignored, since the change is stored, and the worker finds it within a minute anyway.
 func (t tables) announce(ctx context.Context) { _ = t.hooks.Announce(ctx) }
 
 // dropQueues removes what a deleted hook has left.
 func (t tables) dropQueues(ctx context.Context, hookID string) error {
-	for _, s := range streams {
-		row, err := t.queues.GetOrNew(ctx, queueKey(hookID, s))
+	for _, name := range topics {
+		row, err := t.queues.GetOrNew(ctx, queueKey(hookID, name))
 		for _, m := range row.Value.Waiting {
 			if err == nil && m.Packed == nil {
 				err = t.bodies.Delete(ctx, m.ID)

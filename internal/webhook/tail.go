@@ -34,10 +34,10 @@ func newTail(s source, from position) *tail {
 	return &tail{source: s, keepingUp: semaphore.NewWeighted(maxFills), catchingUp: semaphore.NewWeighted(maxFills), end: from}
 }
 
-// lane returns the slots of which a queue holds one while it reads and composes. Those that must go to the source
-// have their own, so that a hook that keeps up never waits for the readings of those with slow receivers.
+// lane returns the semaphore that bounds how many queues read and compose at once. Queues that must read the source
+// have a separate one, so that a hook that keeps up never waits for the readings of hooks that are behind.
 func (t *tail) lane(team ref.Team, first position, c cursor) *semaphore.Weighted {
-	if _, found := t.recall(team, first, c); found {
+	if _, found := t.readKept(team, first, c); found {
 		return t.keepingUp
 	}
 	return t.catchingUp
@@ -51,7 +51,8 @@ func (t *tail) follow(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if t.keep(p, asked); !p.more || p.to == p.from {
+		t.keep(p, asked)
+		if !p.more || p.to == p.from {
 			return nil
 		}
 	}
@@ -61,7 +62,7 @@ func (t *tail) keep(p page, asked time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	switch {
-	case p.to.before(p.from): // the store has gone back in time
+	case p.to.before(p.from): // the source has gone back, as after a restore
 		t.pages, t.bytes = nil, 0
 	case p.to != p.from:
 		t.pages, t.bytes = append(t.pages, p), t.bytes+pageBytes+p.bytes
@@ -70,7 +71,8 @@ func (t *tail) keep(p page, asked time.Time) {
 		t.bytes -= pageBytes + t.pages[0].bytes
 		t.pages = slices.Delete(t.pages, 0, 1)
 	}
-	if t.end = p.to; !p.more {
+	t.end = p.to
+	if !p.more {
 		t.caughtUpAt = asked
 	}
 }
@@ -87,7 +89,7 @@ type reading struct {
 
 // read returns what follows a cursor, for a queue that began at first.
 func (t *tail) read(ctx context.Context, team ref.Team, first position, c cursor) (reading, error) {
-	r, found := t.recall(team, first, c)
+	r, found := t.readKept(team, first, c)
 	if found {
 		return r, nil
 	}
@@ -100,11 +102,13 @@ func (t *tail) read(ctx context.Context, team ref.Team, first position, c cursor
 	return reading{from: p.from, to: p.to, items: items, missed: p.missed, more: p.more, caughtUpAt: asked, direct: true}, err
 }
 
-// recall is read from memory. If it cannot tell, it returns only the end of its pages.
+// readKept answers [tail.read] from the pages in memory. If they cannot answer, it reports false,
+// and the reading holds at most the position where they end.
 //
-// The cursor can lie inside a page, after a reading from the source. The queue has then taken that page's
-// items up to its last one, or none if that is not among them. That does not hold of a page from before its start.
-func (t *tail) recall(team ref.Team, first position, c cursor) (_ reading, found bool) {
+// A reading from the source can leave the cursor inside one of these pages. The queue has then taken the page's items
+// up to the cursor's last one, or none if that is not among them. A page that starts before the queue did is of no use,
+// since it may have items from before the hook subscribed.
+func (t *tail) readKept(team ref.Team, first position, c cursor) (_ reading, found bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if !c.Position.before(t.end) {

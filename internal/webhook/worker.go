@@ -46,11 +46,11 @@ type Worker struct {
 	log        *slog.Logger
 	sender     sender
 	spareSlots *semaphore.Weighted
-	sources    map[stream]source
+	sources    map[topic]source
 	counts     counts
 
-	mirror *record.Mirror[stored]
-	known  map[string]record.Row[stored] // by ID; only Due and Run use it
+	mirror *record.Mirror[hookRecord]
+	known  map[string]record.Row[hookRecord] // by ID; only Due and Run use it
 }
 
 // NewWorker returns a Worker.
@@ -58,10 +58,10 @@ func NewWorker(config WorkerConfig, log *slog.Logger) *Worker {
 	w := &Worker{
 		tables: newTables(config.Records), config: config, log: log,
 		sender: newSender(config.Allowed), spareSlots: semaphore.NewWeighted(maxSpareSlots),
-		sources: map[stream]source{eventStream: eventSource{&config}, clickStream: clickSource{&config}, reportStream: reportSource{&config}},
+		sources: map[topic]source{eventTopic: eventSource{&config}, clickTopic: clickSource{&config}, reportTopic: reportSource{&config}},
 	}
-	w.mirror = record.NewMirror(config.Records, hookBucket, func(rows []record.Row[stored]) {
-		w.known = map[string]record.Row[stored]{}
+	w.mirror = record.NewMirror(config.Records, hookBucket, func(rows []record.Row[hookRecord]) {
+		w.known = map[string]record.Row[hookRecord]{}
 		for _, row := range rows {
 			w.known[row.Key] = row
 		}
@@ -79,19 +79,20 @@ func (w *Worker) Due(ctx context.Context) (bool, error) {
 // Run delivers until ctx ends or no hook is switched on. It must not run beside another call of Run or [Worker.Due].
 func (w *Worker) Run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
-	r := &roster{Worker: w, hooks: map[string]runningHook{}, tails: map[stream]runningTail{}}
+	s := &supervisor{Worker: w, hooks: map[string]runningHook{}, tails: map[topic]runningTail{}}
 	job.Every(ctx, w.log, "follow webhooks", followEvery, func(ctx context.Context) error {
 		due, err := w.Due(ctx)
 		if err != nil {
 			return err
 		}
-		if r.reconcile(ctx); !due {
+		s.reconcile(ctx)
+		if !due {
 			stop()
 		}
 		return nil
 	})
 	stop()
-	r.wait()
+	s.stopAll()
 	w.sender.client.CloseIdleConnections()
 	return nil
 }
