@@ -42,7 +42,7 @@ func intentPrefix(bucket, key string) string {
 
 func (i intent) key() string { return fmt.Sprintf("%s%016x", intentPrefix(i.Bucket, i.Key), i.Version) }
 
-// stored reports whether a record at this version, 0 for absent, is the work of i.
+// stored reports whether a record's present version, which is 0 if it is absent, shows that the write took place.
 func (i intent) stored(version int64) bool {
 	if i.Removes {
 		return version == 0 && (i.ExpiresAt.IsZero() || time.Now().Before(i.ExpiresAt))
@@ -56,8 +56,8 @@ func (l Log) current(ctx context.Context, bucket record.Bucket, key string) (rec
 	return r, record.IfAbsent(err, nil)
 }
 
-// resolveRecord publishes the intent that a record bears out, and drops those that can no longer be stored.
-// It returns the record, and the intents that still can.
+// resolveRecord finishes what earlier writers of a record have left. If one of their intents was stored, it adds that
+// one's entries to the log. It drops the intents that can no longer be stored, and returns the record and those that still can.
 func (l Log) resolveRecord(ctx context.Context, bucket record.Bucket, key string) (_ record.Record, open []intent, _ error) {
 	// The intents are read first, so none of them is for a later version than the one read next.
 	others, err := record.All(ctx, l.intents, intentPrefix(bucket.Name, key), func(row record.Row[intent]) intent { return row.Value })
@@ -86,8 +86,8 @@ func (l Log) resolveRecord(ctx context.Context, bucket record.Bucket, key string
 	return r, open, l.publish(ctx, *winner, losers)
 }
 
-// publish stores the entries of a write that took place. It can be repeated. The intents of the writes
-// that lost to it go before its own, or a removal among them would later pass for the one that was stored.
+// publish stores the entries of a write that took place, and can be repeated. It drops the losers' intents before the
+// winner's. Otherwise, after a crash, a losing removal could be left alone with an absent record, and be taken for the winner.
 func (l Log) publish(ctx context.Context, winner intent, losers []intent) error {
 	for n, e := range winner.Entries {
 		if err := l.put(ctx, e, n); err != nil {

@@ -59,7 +59,7 @@ func keyOf(e Entry, n int) string {
 
 func newID() string {
 	var id [16]byte
-	_, _ = rand.Read(id[:]) // it never fails
+	rand.Read(id[:])
 	return fmt.Sprintf("evt_%x", id)
 }
 

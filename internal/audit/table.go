@@ -19,7 +19,7 @@ const (
 //
 // The versions of its rows do not count up by one, so after a Claim or a Save, read a row again before you write it.
 func Table[T any](store record.Store, bucket record.Bucket, describe func(key string, value T) []Thing) record.Table[T] {
-	return record.NewTable[T](recorded{store, NewLog(store), func(r record.Record) ([]Thing, error) {
+	return record.NewTable[T](auditedStore{store, NewLog(store), func(r record.Record) ([]Thing, error) {
 		if r.Version == 0 {
 			return nil, nil
 		}
@@ -28,14 +28,14 @@ func Table[T any](store record.Store, bucket record.Bucket, describe func(key st
 	}}, bucket)
 }
 
-// recorded is a store that writes an [intent] before each change, and the change's entries after it.
-type recorded struct {
+// auditedStore is a store that writes an [intent] before each change, and the change's entries after it.
+type auditedStore struct {
 	record.Store
 	log      Log
 	describe func(record.Record) ([]Thing, error) // nothing for a record that is absent
 }
 
-func (s recorded) Put(ctx context.Context, r record.Record, over int64) error {
+func (s auditedStore) Put(ctx context.Context, r record.Record, over int64) error {
 	after, err := s.describe(r)
 	if err != nil {
 		return err
@@ -44,7 +44,7 @@ func (s recorded) Put(ctx context.Context, r record.Record, over int64) error {
 }
 
 // Fill writes one record at a time, since the store's own would pass by the log.
-func (s recorded) Fill(ctx context.Context, records []record.Record) error {
+func (s auditedStore) Fill(ctx context.Context, records []record.Record) error {
 	for _, r := range records {
 		if err := s.Put(ctx, r, 0); err != nil && !errors.Is(err, record.ErrConflict) {
 			return err
@@ -53,9 +53,9 @@ func (s recorded) Fill(ctx context.Context, records []record.Record) error {
 	return nil
 }
 
-// Delete stores an empty record that has long expired. Unlike a deletion that has a condition,
-// so of two racing removals only one takes place and has an entry.
-func (s recorded) Delete(ctx context.Context, bucket record.Bucket, key string) error {
+// Delete overwrites the record with an empty one that has long expired. The store's own Delete takes no
+// condition, so two racing removals would both succeed, and both be logged.
+func (s auditedStore) Delete(ctx context.Context, bucket record.Bucket, key string) error {
 	for range deleteTries {
 		old, err := s.log.current(ctx, bucket, key)
 		if err != nil || old.Version == 0 {
@@ -69,7 +69,7 @@ func (s recorded) Delete(ctx context.Context, bucket record.Bucket, key string) 
 	return record.ErrConflict
 }
 
-func (s recorded) write(ctx context.Context, r record.Record, over int64, after []Thing) error {
+func (s auditedStore) write(ctx context.Context, r record.Record, over int64, after []Thing) error {
 	old, open, err := s.log.resolveRecord(ctx, r.Bucket, r.Key)
 	if err != nil {
 		return err

@@ -41,8 +41,8 @@ func (s *Service) Audit(ctx context.Context, actor auth.Actor, q Query) (Page, e
 	return merge(links, entries, Page{Next: q.Cursor}, f.from, limit)
 }
 
-// resume returns where each log goes on after a cursor, which is a place in either.
-// Of a link's event and an entry with one time, the link's comes first.
+// resume returns where to go on in the links' log and in the entries. A cursor is a place in just one
+// of them, so the place in the other comes from its time. Where the two have the same time, a link's event comes first.
 func resume(cursor string, to time.Time) (place link.Place, key string, err error) {
 	start := link.Place{Position: link.Position(to.UnixMicro())}
 	if cursor == "" {
@@ -66,68 +66,6 @@ const placeFormat = "%d-%d"
 
 func cursorOf(p link.Place) string  { return fmt.Sprintf(placeFormat, p.Position, p.Index) }
 func timeOf(p link.Place) time.Time { return time.UnixMicro(int64(p.Position)).UTC() }
-
-// A step is a place in one of the logs.
-type step struct {
-	at     time.Time
-	cursor string
-	event  func() (Event, error) // nil unless there is one here that the filter matches
-}
-
-// A reader returns the next steps of a log, and whether they are its last.
-type reader func() (steps []step, last bool, err error)
-
-type source struct {
-	read  reader
-	steps []step
-	reads int
-	ended bool // steps has all that is left
-}
-
-// fill reports false if the next step is unknown, and this page may read no more.
-func (s *source) fill() (_ bool, err error) {
-	for ; len(s.steps) == 0 && !s.ended; s.reads++ {
-		if s.reads == maxReads {
-			return false, nil
-		}
-		if s.steps, s.ended, err = s.read(); err != nil {
-			return false, err
-		}
-	}
-	return true, nil
-}
-
-// merge adds the events of both logs to a page, newest first, back to a time.
-func merge(links, entries *source, page Page, from time.Time, limit int) (Page, error) {
-	for {
-		for _, s := range []*source{links, entries} {
-			if known, err := s.fill(); !known {
-				return page, err
-			}
-		}
-		newer := links
-		if len(links.steps) == 0 || len(entries.steps) > 0 && entries.steps[0].at.After(links.steps[0].at) {
-			newer = entries
-		}
-		if len(newer.steps) == 0 || newer.steps[0].at.Before(from) {
-			page.Next = ""
-			return page, nil
-		}
-		next := newer.steps[0]
-		if next.event != nil {
-			if len(page.Events) == limit || page.Bytes >= pageBytes {
-				return page, nil
-			}
-			e, err := next.event()
-			if err != nil {
-				return Page{}, err
-			}
-			e.LoggedAt = next.at
-			page.add(e)
-		}
-		page.Next, newer.steps = next.cursor, newer.steps[1:]
-	}
-}
 
 func (s *Service) linkReader(ctx context.Context, f *filter, place link.Place) reader {
 	return func() (steps []step, last bool, err error) {

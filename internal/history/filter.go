@@ -68,20 +68,23 @@ type filter struct {
 }
 
 func (s *Service) filter(ctx context.Context, actor auth.Actor, q Query) (f filter, err error) {
-	if f.typ, f.kind = q.Type, kindOf(q.Type); q.Type != "" && !slices.Contains(Types(), q.Type) && !slices.Contains(Kinds(), q.Type) {
+	f.typ, f.kind = q.Type, kindOf(q.Type)
+	if q.Type != "" && !slices.Contains(Types(), q.Type) && !slices.Contains(Kinds(), q.Type) {
 		return f, fault.Field("type", "Give a type such as link.updated, or one of these for all its types: %s.", strings.Join(Kinds(), ", "))
 	}
 	if q.Actor != "" {
 		author, err := s.authorNamed(ctx, actor, q.Actor)
-		if f.author = &author; err != nil {
+		if err != nil {
 			return f, err
 		}
+		f.author = &author
 	}
 	if q.Team != "" {
 		team, err := s.users.Owner(ctx, actor, q.Team)
-		if f.team = &team.ID; err != nil {
+		if err != nil {
 			return f, err
 		}
+		f.team = &team.ID
 	}
 	zone := cmp.Or(q.Zone, time.UTC)
 	if f.from, err = datespan.Start("from", q.From, zone); err != nil {
