@@ -13,7 +13,8 @@ import (
 // restFactor makes a scan rest this many times as long as it works, which leaves the node to its visitors.
 const restFactor = 30
 
-// ProgressBucket holds how far the scan has come. Its cursor means nothing to another store, so it is no part of a backup.
+// ProgressBucket holds how far the scan has come, and the checkpoints of bulk takedowns.
+// Their cursors mean nothing to another store, so it is no part of a backup.
 var ProgressBucket = record.Bucket{Name: "rescan"}
 
 const progressKey = "progress"
@@ -23,7 +24,8 @@ type progress struct {
 	Cursor string `cbor:"2,keyasint,omitempty"` // empty once that scan has ended
 }
 
-// mixed is the Digest of a scan that met more than one list. Even if the last was the first again, links were missed.
+// mixed is the Digest of a scan during which the list changed. It equals no list's digest, so another scan follows.
+// That is needed even if the list has changed back, since some links were checked against the other one.
 const mixed = "mixed"
 
 // RescanDue reports whether a scan is unfinished, or the list has changed since the last one began.
@@ -63,7 +65,7 @@ func (s *Service) Rescan(ctx context.Context) error {
 			return err
 		}
 		if current := s.blocklist.Generation(); first || current != generation {
-			if err := s.release(ctx); err != nil {
+			if err := s.unmarkUnlisted(ctx); err != nil {
 				return err
 			}
 			if s.blocklist.Generation() != generation {
@@ -82,11 +84,11 @@ func (s *Service) Rescan(ctx context.Context) error {
 	return nil
 }
 
-// release unmarks what is no longer on the list. Such a link works
+// unmarkUnlisted unmarks what is no longer on the list. Such a link works
 // again at once, and should not be shown as blocked until the scan comes by.
-func (s *Service) release(ctx context.Context) error {
+func (s *Service) unmarkUnlisted(ctx context.Context) error {
 	marked := func(cursor string) (link.Page, error) {
-		return s.store.Watched(ctx, link.WatchBlocked, soon(s.links), cursor, walkPageSize)
+		return s.store.Watched(ctx, link.WatchBlocked, s.afterAllClocks(), cursor, walkPageSize)
 	}
 	for page, err := range link.Pages("", marked) {
 		if err != nil {

@@ -27,15 +27,16 @@ type Config struct {
 
 // Service lets admins block targets and take links down, and anyone report one.
 type Service struct {
-	links     *link.Service
-	store     link.Store
-	records   record.Store
-	domains   *domain.Registry
-	blocklist *Blocklist
-	limiter   limit.Limiter
-	blocks    record.Table[Block]
-	reports   record.Table[Report]
-	progress  record.Table[progress]
+	links         *link.Service
+	store         link.Store
+	domains       *domain.Registry
+	blocklist     *Blocklist
+	limiter       limit.Limiter
+	blocks        record.Table[Block]
+	reports       record.Table[Report]
+	progress      record.Table[progress]
+	checkpoints   record.Table[checkpoint]
+	bulkTakedowns record.Table[struct{}]
 
 	reportCount *record.Memo[struct{}, int] // since counting reads every report
 }
@@ -43,10 +44,12 @@ type Service struct {
 // NewService returns a Service.
 func NewService(c Config) *Service {
 	return &Service{
-		links: c.Links, store: c.Store, records: c.Records, domains: c.Domains, blocklist: c.Blocklist, limiter: c.Limiter,
-		blocks:   audit.Table(c.Records, blockBucket, describeBlock),
-		reports:  record.NewTable[Report](c.Records, reportBucket),
-		progress: record.NewTable[progress](c.Records, ProgressBucket),
+		links: c.Links, store: c.Store, domains: c.Domains, blocklist: c.Blocklist, limiter: c.Limiter,
+		blocks:        audit.Table(c.Records, blockBucket, describeBlock),
+		reports:       record.NewTable[Report](c.Records, reportBucket),
+		progress:      record.NewTable[progress](c.Records, ProgressBucket),
+		checkpoints:   record.NewTable[checkpoint](c.Records, ProgressBucket),
+		bulkTakedowns: record.NewTable[struct{}](c.Records, bulkBucket),
 
 		reportCount: record.NewMemo[struct{}, int](countMaxAge),
 	}

@@ -38,8 +38,8 @@ func (s *Service) BlockedLinks(ctx context.Context, actor auth.Actor, cursor str
 	if err != nil {
 		return link.Page{}, err
 	}
-	return s.store.Watched(ctx, link.WatchBlocked, soon(s.links), cursor, limit)
+	return s.store.Watched(ctx, link.WatchBlocked, s.afterAllClocks(), cursor, limit)
 }
 
-// soon is later than any node's clock.
-func soon(links *link.Service) time.Time { return links.Now().Add(24 * time.Hour) }
+// afterAllClocks returns a time that is later than any node's clock, so that a query up to it leaves out no link.
+func (s *Service) afterAllClocks() time.Time { return s.links.Now().Add(24 * time.Hour) }

@@ -73,7 +73,7 @@ var (
 	}
 )
 
-func describe(userAgent string) Agent {
+func classify(userAgent string) Agent {
 	agent := strings.ToLower(userAgent)
 	if isBot(agent) {
 		return Agent{Bot: true}

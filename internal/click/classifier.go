@@ -59,7 +59,7 @@ func (c *Classifier) profile(userAgent []byte) *profile {
 	}
 
 	text, sum := string(userAgent), sha256.Sum256(userAgent)
-	p = &profile{agent: describe(text), digest: [16]byte(sum[:])}
+	p = &profile{agent: classify(text), digest: [16]byte(sum[:])}
 	p.preview = p.agent.Bot && previewMarks.in(strings.ToLower(text))
 	c.mu.Lock()
 	defer c.mu.Unlock()

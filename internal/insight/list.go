@@ -55,7 +55,7 @@ func (s *Service) mostClicked(ctx context.Context, actor auth.Actor, q link.Quer
 		return link.Page{}, err
 	}
 	defer release()
-	survey, ranks, err := s.rank(ctx, actor, q, after, size+1)
+	survey, ranks, err := s.firstRanks(ctx, actor, q, after, size+1)
 	if err != nil {
 		return link.Page{}, err
 	}
@@ -66,9 +66,9 @@ func (s *Service) mostClicked(ctx context.Context, actor auth.Actor, q link.Quer
 	return page, err
 }
 
-// rank returns the first of a query's links in the order MostClicked that come after a rank, which may be nil.
+// firstRanks returns the first of a query's links in the order MostClicked that come after a rank, which may be nil.
 // It reads the clicks of some links while the survey finds the next.
-func (s *Service) rank(caller context.Context, actor auth.Actor, q link.Query, after *rank, limit int) (survey link.Survey, _ []rank, _ error) {
+func (s *Service) firstRanks(caller context.Context, actor auth.Actor, q link.Query, after *rank, limit int) (survey link.Survey, _ []rank, _ error) {
 	group, ctx := errgroup.WithContext(caller)
 	batches, surveyed := make(chan []link.Brief), make(chan struct{}) // batches stays open, since a failed survey may still send
 	group.Go(func() (err error) {

@@ -60,8 +60,8 @@ func (s *Service) Link(ctx context.Context, actor auth.Actor, key ref.Link, q Qu
 	})
 }
 
-// report checks a question, waits for a slot, and has read fill a summary and return the undated clicks.
-// manyLinks says that it reads the rollups of many links.
+// report checks a question, waits for a slot, and calls read, which fills the summary and returns the undated
+// clicks, if it has them. manyLinks says that read goes through the rollups of many links, which takes a scarcer slot.
 func (s *Service) report(ctx context.Context, q Question, top int, manyLinks bool, read func(*stats.Summary) (*stats.Counts, error)) (Report, error) {
 	request, err := q.request(top)
 	if err != nil {

@@ -28,7 +28,7 @@ func (s *Service) TagTotals(ctx context.Context, actor auth.Actor) (tags map[str
 	}
 	defer release()
 	tags, read := map[string]TagTotal{}, 0
-	for page, err := range link.Pages("", s.list(ctx, actor, link.Query{Limit: link.MaxPageSize})) {
+	for page, err := range s.linkPages(ctx, actor, link.Query{}) {
 		if read += len(page.Links); err != nil || read > maxTotalledLinks {
 			return tags, true, err
 		}

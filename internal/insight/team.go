@@ -2,6 +2,7 @@ package insight
 
 import (
 	"context"
+	"iter"
 
 	"github.com/shorthop/shorthop/internal/auth"
 	"github.com/shorthop/shorthop/internal/foundation/fault"
@@ -34,11 +35,11 @@ type Scope struct {
 }
 
 // Team returns the statistics of the links in a scope, with the most clicked ones.
-// Deleted links still count for their whole team, but not for a tag or a domain, and are never named.
-// So do the clicks that a link got before it moved to another team.
+// The clicks of links that were since deleted or moved away still count for the whole team, but not for a tag
+// or a domain. Such links are never among the top links.
 //
-// A whole team's figures do not take a list of its links, and its undated clicks do.
-// So it gets those only for all time, and up to maxUndatedLinks.
+// A whole team's figures come from its own rollups, but adding up its undated clicks takes a list of all its links.
+// So a team's report has those only if it is for all time, and the team has at most maxUndatedLinks.
 func (s *Service) Team(ctx context.Context, actor auth.Actor, scope Scope, q Question) (Report, error) {
 	team := actor.TeamOrDefault(scope.Team)
 	if err := actor.MayRead(team); err != nil {
@@ -48,10 +49,10 @@ func (s *Service) Team(ctx context.Context, actor auth.Actor, scope Scope, q Que
 	if err != nil {
 		return Report{}, err
 	}
-	links := link.Query{Team: &team, Tags: tags, Domain: scope.Domain, Limit: link.MaxPageSize}
-	part := len(tags) > 0 || scope.Domain != ""
-	report, err := s.report(ctx, q, rankedLinks, part, func(summary *stats.Summary) (*stats.Counts, error) {
-		if part {
+	links := link.Query{Team: &team, Tags: tags, Domain: scope.Domain}
+	someLinks := len(tags) > 0 || scope.Domain != ""
+	report, err := s.report(ctx, q, rankedLinks, someLinks, func(summary *stats.Summary) (*stats.Counts, error) {
+		if someLinks {
 			return s.readLinks(ctx, actor, links, summary)
 		}
 		if err := summary.Read(ctx, s.store, team, nil); err != nil || q.From != AllTime || !q.Filter.Empty() {
@@ -62,22 +63,24 @@ func (s *Service) Team(ctx context.Context, actor auth.Actor, scope Scope, q Que
 	if err != nil {
 		return Report{}, err
 	}
-	report.TopLinks, err = s.describe(ctx, team, report.Top)
+	report.TopLinks, err = s.topLinks(ctx, team, report.Top)
 	return report, err
 }
 
-func (s *Service) list(ctx context.Context, actor auth.Actor, query link.Query) func(cursor string) (link.Page, error) {
-	return func(cursor string) (link.Page, error) {
+// linkPages yields all the links that a query matches, a page at a time.
+func (s *Service) linkPages(ctx context.Context, actor auth.Actor, query link.Query) iter.Seq2[link.Page, error] {
+	query.Limit = link.MaxPageSize
+	return link.Pages("", func(cursor string) (link.Page, error) {
 		query.Cursor = cursor
 		return s.links.List(ctx, actor, query)
-	}
+	})
 }
 
 // readLinks holds one page of links and one query's keys at a time, however many match.
 func (s *Service) readLinks(ctx context.Context, actor auth.Actor, query link.Query, summary *stats.Summary) (undated *stats.Counts, err error) {
 	var keys []ref.Link
 	undated = new(stats.Counts)
-	for page, err := range link.Pages("", s.list(ctx, actor, query)) {
+	for page, err := range s.linkPages(ctx, actor, query) {
 		if err != nil {
 			return nil, err
 		}
@@ -99,7 +102,7 @@ func (s *Service) readLinks(ctx context.Context, actor auth.Actor, query link.Qu
 func (s *Service) undatedClicks(ctx context.Context, actor auth.Actor, query link.Query) (*stats.Counts, error) {
 	var links int
 	var undated stats.Counts
-	for page, err := range link.Pages("", s.list(ctx, actor, query)) {
+	for page, err := range s.linkPages(ctx, actor, query) {
 		if links += len(page.Links); err != nil || links > maxUndatedLinks {
 			return nil, err
 		}
@@ -110,8 +113,8 @@ func (s *Service) undatedClicks(ctx context.Context, actor auth.Actor, query lin
 	return &undated, nil
 }
 
-// describe returns the first of the ranked links that the team still has.
-func (s *Service) describe(ctx context.Context, team ref.Team, ranked []stats.LinkClicks) ([]TopLink, error) {
+// topLinks returns the first of the ranked links that the team still has.
+func (s *Service) topLinks(ctx context.Context, team ref.Team, ranked []stats.LinkClicks) ([]TopLink, error) {
 	top := make([]TopLink, 0, TopLinks)
 	for _, entry := range ranked {
 		l, err := s.links.Lookup(ctx, entry.Link)

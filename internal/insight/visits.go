@@ -84,7 +84,7 @@ func (s *Service) tagged(ctx context.Context, actor auth.Actor, typed string) ([
 	}
 	ctx = guard.Background(ctx) // its many reads must not hold up visits
 	var keys []ref.Link
-	for page, err := range link.Pages("", s.list(ctx, actor, link.Query{Tags: []string{tag}, Limit: link.MaxPageSize})) {
+	for page, err := range s.linkPages(ctx, actor, link.Query{Tags: []string{tag}}) {
 		if err != nil {
 			return nil, err
 		}

@@ -19,21 +19,21 @@ func (b *Breakdowns) scaled(part, whole int64) (scaled Breakdowns) {
 // scaled shares out part clicks in proportion to the names' shares of whole, by the largest remainder
 // method, so that they add up exactly. Those of whole that have no name here get their share too.
 func (t *Tally) scaled(part, whole int64) (scaled Tally) {
-	type share struct {
+	type portion struct {
 		Count
 		remainder float64
 	}
 	// The clicks without a name are last, under a name that is dropped below.
 	const nameless = "\x00"
 	counts := append(t.Top(len(t.counts)), Count{nameless, whole - t.sum()})
-	shares, left := make([]share, len(counts)), part
+	portions, left := make([]portion, len(counts)), part
 	for i, c := range counts {
 		clicks, remainder := math.Modf(float64(c.Clicks) * float64(part) / float64(whole))
-		shares[i] = share{Count{c.Name, int64(clicks)}, remainder}
+		portions[i] = portion{Count{c.Name, int64(clicks)}, remainder}
 		left -= int64(clicks)
 	}
-	slices.SortStableFunc(shares, func(a, b share) int { return cmp.Compare(b.remainder, a.remainder) })
-	for i, s := range shares {
+	slices.SortStableFunc(portions, func(a, b portion) int { return cmp.Compare(b.remainder, a.remainder) })
+	for i, s := range portions {
 		if int64(i) < left {
 			s.Clicks++
 		}

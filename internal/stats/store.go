@@ -33,8 +33,8 @@ var ErrTooManyClicks = fault.New(fault.Invalid, "too_many_clicks",
 type Store interface {
 	// Load counts each batch whose ID is not in the store's ledger, and adds that ID to it. A store with
 	// transactions does both or neither. One without may stop in between, and then the next Load on any worker
-	// first does the rest. So a batch counts once however
-	// batches are grouped, and also when several workers load it at once. It is durable when it returns.
+	// first does the rest. So a batch counts once however batches are grouped, and also when several workers
+	// load it at once. It is durable when it returns.
 	Load(ctx context.Context, batches []click.Batch) error
 
 	// Totals returns the lifetime figures of each link, in order; zero for one without visits.

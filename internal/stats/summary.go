@@ -28,7 +28,7 @@ type Summary struct {
 	request Request
 
 	sum           *Sum          // its breakdowns and visitors are only those of clicks within the range
-	estimated     map[Day]int64 // the ends that were shared out, with the visitors of their shares
+	estimated     map[Day]int64 // the visitors of each partial day whose figures had to be estimated
 	top           []LinkClicks
 	firstVisit    time.Time
 	filteredSince time.Time
@@ -60,7 +60,7 @@ func (s *Summary) Read(ctx context.Context, store Store, team ref.Team, links []
 	}
 	s.top = Rank(append(s.top, answer.Top...), q.Top)
 	s.sum.wholeDays.merge(&answer.WholeDays, shareNames)
-	if err := s.cutEnds(ctx, store, q, answer.Days); err != nil {
+	if err := s.trimPartialDays(ctx, store, q, answer.Days); err != nil {
 		return err
 	}
 	for i := range answer.Days {
@@ -93,16 +93,16 @@ func ask(ctx context.Context, store Store, q Query) (answer, error) {
 	return a, err
 }
 
-// cutEnds takes the clicks that q does not cover out of the days' breakdowns and visitors.
+// trimPartialDays takes the clicks that q does not cover out of the days' breakdowns and visitors.
 // Only the first and the last day can have any, and the two are recounted at the same time.
-func (s *Summary) cutEnds(ctx context.Context, store Store, q Query, days []Rollup) error {
+func (s *Summary) trimPartialDays(ctx context.Context, store Store, q Query, days []Rollup) error {
 	var ends []*Rollup
 	for i := range days {
 		if days[i].Between(q.From, q.To).Clicks < days[i].Sum().Clicks {
 			ends = append(ends, &days[i])
 		}
 	}
-	recounted, err := job.Map(ctx, 2, ends, func(ctx context.Context, day *Rollup) (*Rollup, error) { return recountEnd(ctx, store, q, day) })
+	recounted, err := job.Map(ctx, 2, ends, func(ctx context.Context, day *Rollup) (*Rollup, error) { return recountPartialDay(ctx, store, q, day) })
 	if err != nil {
 		return err
 	}
@@ -118,8 +118,8 @@ func (s *Summary) cutEnds(ctx context.Context, store Store, q Query, days []Roll
 	return nil
 }
 
-// recountEnd counts the part of a day that q covers from its single clicks. It returns nil if some are gone, or they are too many.
-func recountEnd(ctx context.Context, store Store, q Query, day *Rollup) (*Rollup, error) {
+// recountPartialDay counts the part of a day that q covers from its single clicks. It returns nil if some are gone, or they are too many.
+func recountPartialDay(ctx context.Context, store Store, q Query, day *Rollup) (*Rollup, error) {
 	if day.Between(q.From, q.To).Clicks == 0 {
 		return &Rollup{Day: day.Day, Quarters: day.Quarters}, nil
 	}

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// recountRows is about how many rollups a query may read to rank a team's links.
-	recountRows = 2048
+	// maxRankingRows is about how many rollups a query may read to rank a team's links.
+	maxRankingRows = 2048
 	// maxCandidates bounds the links that have a score while the days are read.
 	maxCandidates = 16 * maxTopLinks
 )
@@ -25,7 +25,7 @@ func (s *Store) Read(ctx context.Context, q stats.Query) (stats.Result, error) {
 	if len(q.Links) > 0 {
 		top, err = s.count(ctx, q, q.Links, sum)
 	} else if top, err = s.readTeam(ctx, q, sum); err == nil {
-		top, err = s.recount(ctx, q, top)
+		top, err = s.rankCandidates(ctx, q, top)
 	}
 	if err != nil {
 		return stats.Result{}, err
@@ -70,9 +70,9 @@ func inSteps(groups map[shard][]ref.Link) iter.Seq2[[]shard, []ref.Link] {
 	}
 }
 
-// recount returns the top links. It counts the clicks of the best candidates from their
+// rankCandidates returns the top links. It counts the clicks of the best candidates from their
 // rollups, and then of those others whose upper bound is above the last of the top.
-func (s *Store) recount(ctx context.Context, q stats.Query, candidates []stats.LinkClicks) (top []stats.LinkClicks, err error) {
+func (s *Store) rankCandidates(ctx context.Context, q stats.Query, candidates []stats.LinkClicks) (top []stats.LinkClicks, err error) {
 	best := min(q.Top, len(candidates))
 	for _, round := range [][]stats.LinkClicks{candidates[:best], candidates[best:]} {
 		var links []ref.Link
@@ -117,7 +117,7 @@ func (s *Store) readTeam(ctx context.Context, q stats.Query, sum *stats.Sum) (ca
 			return err
 		})
 	})
-	candidates = scores.rank(max(2*q.Top, recountRows/max(int(last-first+1), 1)))
+	candidates = scores.rank(max(2*q.Top, maxRankingRows/max(int(last-first+1), 1)))
 	for i := range candidates {
 		candidates[i].Clicks += margin
 	}
