@@ -205,7 +205,7 @@ func (s *Service) insertAll(ctx context.Context, all []*creation) {
 		if c.Link.Version == 1 {
 			pending = append(pending, c)
 		} else {
-			c.Err = retryInBatch(ctx, len(pending), func() error { return s.replacePlaceholder(ctx, c) })
+			c.Err = retryInBatch(ctx, len(all), func() error { return s.replacePlaceholder(ctx, c) })
 		}
 	}
 	if len(pending) == 0 {
