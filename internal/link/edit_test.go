@@ -13,6 +13,7 @@ import (
 	"github.com/shorthop/shorthop/internal/foundation/limit"
 	"github.com/shorthop/shorthop/internal/foundation/ref"
 	"github.com/shorthop/shorthop/internal/link"
+	"github.com/shorthop/shorthop/internal/link/clicklimit"
 	"github.com/shorthop/shorthop/internal/link/linktest"
 )
 
@@ -130,9 +131,9 @@ func TestRacingVisitsSpendExactlyTheLimit(t *testing.T) {
 		var visitors sync.WaitGroup
 		for range 200 {
 			visitors.Go(func() {
-				if got, err := s.SpendAttempt(t.Context(), &l, link.NoAttempt); err != nil {
+				if got, err := s.SpendAttempt(t.Context(), &l, clicklimit.NoAttempt); err != nil {
 					t.Error(err)
-				} else if got == link.Admitted {
+				} else if got == clicklimit.Admitted {
 					passed.Add(1)
 				}
 			})

@@ -222,7 +222,7 @@ func (s *Service) finishArrival(ctx context.Context, by Author, a *arrival, dryR
 	}
 	a.Alias = a.link.Origin == Alias
 	if spent := min(a.row.SpentClicks, a.link.MaxClicks); spent > 0 {
-		return record.RetryThrottled(ctx, func() error { return s.seedSpent(ctx, a.Key, spent) })
+		return record.RetryThrottled(ctx, func() error { return s.clickLimits.Seed(ctx, a.Key, spent) })
 	}
 	return nil
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/shorthop/shorthop/internal/foundation/record"
-	"github.com/shorthop/shorthop/internal/foundation/ref"
 )
 
 // Update names what a row says about its link. The rest stays as it is, so a file
@@ -105,7 +104,7 @@ func (s *Service) tryCatchUp(ctx context.Context, by Author, a *arrival, dryRun 
 	var raised bool
 	if next.UsedUp = false; next.MaxClicks > 0 {
 		var spent int64
-		if spent, raised, err = s.raiseSpent(ctx, l.Key, min(a.row.SpentClicks, next.MaxClicks), dryRun); err != nil {
+		if spent, raised, err = s.clickLimits.Raise(ctx, l.Key, min(a.row.SpentClicks, next.MaxClicks), dryRun); err != nil {
 			return true, err
 		}
 		next.UsedUp = spent >= next.MaxClicks
@@ -155,17 +154,4 @@ func (s *Service) updated(l Link, p *Provenance, a *arrival) (_ Link, err error)
 	}
 	l.Block = max(row.Block, s.Verdict(&l)) // a row can take a link down, but only an admin reinstates one
 	return l, nil
-}
-
-// raiseSpent makes a link's spent clicks at least least, and returns them.
-func (s *Service) raiseSpent(ctx context.Context, key ref.Link, least int64, dryRun bool) (spent int64, raised bool, _ error) {
-	counter, err := readCounter(ctx, s.records, key)
-	if err != nil {
-		return 0, false, err
-	}
-	counter.version += max(least-counter.spent(), 0)
-	if !dryRun {
-		err = counter.write(ctx, s.records, s.Now())
-	}
-	return counter.spent(), counter.changed(), err
 }

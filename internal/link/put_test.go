@@ -8,6 +8,7 @@ import (
 
 	"github.com/shorthop/shorthop/internal/foundation/limit"
 	"github.com/shorthop/shorthop/internal/link"
+	"github.com/shorthop/shorthop/internal/link/clicklimit"
 	"github.com/shorthop/shorthop/internal/link/linktest"
 )
 
@@ -143,7 +144,7 @@ func TestARevivedAliasIsANewLinkInItsHistory(t *testing.T) {
 	d := aliased("menu")
 	d.URL, d.MaxClicks = "https://example.com/old", 1
 	l := create(t, s, d)
-	must[link.Admission](t)(s.SpendAttempt(ctx, &l, link.NoAttempt))
+	must[clicklimit.Admission](t)(s.SpendAttempt(ctx, &l, clicklimit.NoAttempt))
 	edit(t, s, l, link.Patch{Options: link.Options{Title: "Old"}})
 	deleteAndPurge(t, s, l) // and nothing has been erased yet
 

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/semaphore"
-	"golang.org/x/sync/singleflight"
 
 	"github.com/shorthop/shorthop/internal/auth"
 	"github.com/shorthop/shorthop/internal/domain"
@@ -19,6 +18,7 @@ import (
 	"github.com/shorthop/shorthop/internal/foundation/record"
 	"github.com/shorthop/shorthop/internal/foundation/ref"
 	"github.com/shorthop/shorthop/internal/foundation/weburl"
+	"github.com/shorthop/shorthop/internal/link/clicklimit"
 )
 
 // ErrDeleted answers any use of a deleted link but undeleting it.
@@ -77,15 +77,14 @@ type Service struct {
 	records record.Store
 	domains *domain.Registry
 
-	domainUsage   *domain.Usage
-	aliases       Aliases
-	reservations  record.Table[reservation]
-	takedowns     record.Table[takedown]
-	provenances   record.Table[Provenance]
-	spends        *spender
-	erasing       *job.Leases
-	confirmations singleflight.Group // of links that are used up
-	tagSurveys    *semaphore.Weighted
+	domainUsage  *domain.Usage
+	aliases      Aliases
+	reservations record.Table[reservation]
+	takedowns    record.Table[takedown]
+	provenances  record.Table[Provenance]
+	clickLimits  *clicklimit.Counters
+	erasing      *job.Leases
+	tagSurveys   *semaphore.Weighted
 
 	lastCreated  atomic.Int64
 	skippedCodes atomic.Uint64
@@ -110,7 +109,7 @@ func NewService(config Config) *Service {
 		tagSurveys:   semaphore.NewWeighted(maxTagSurveys),
 		erasing:      job.NewLeases(config.Records),
 	}
-	s.spends = newSpender(config.Records, config.Now, s.refunded)
+	s.clickLimits = clicklimit.New(clicklimit.Config{Records: config.Records, Now: config.Now, OnUsedUp: s.markUsedUp, OnRefund: s.afterRefund})
 	return s
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/shorthop/shorthop/internal/foundation/fault"
 	"github.com/shorthop/shorthop/internal/foundation/record"
 	"github.com/shorthop/shorthop/internal/link"
+	"github.com/shorthop/shorthop/internal/link/clicklimit"
 	"github.com/shorthop/shorthop/internal/link/linktest"
 )
 
@@ -31,14 +32,14 @@ func afterA(s *linktest.Fixture, while time.Duration) *linktest.Fixture {
 	return linktest.New(config)
 }
 
-func wantAdmission(t *testing.T, s *linktest.Fixture, l link.Link, attempt link.Attempt, want link.Admission) {
+func wantAdmission(t *testing.T, s *linktest.Fixture, l link.Link, attempt clicklimit.Attempt, want clicklimit.Admission) {
 	t.Helper()
 	if got, err := s.SpendAttempt(t.Context(), &l, attempt); got != want || err != nil {
 		t.Fatalf("attempt %d: got admission %d, %v; want %d", attempt, got, err, want)
 	}
 }
 
-func wantFailedSpend(t *testing.T, s *linktest.Fixture, l link.Link, attempt link.Attempt) {
+func wantFailedSpend(t *testing.T, s *linktest.Fixture, l link.Link, attempt clicklimit.Attempt) {
 	t.Helper()
 	if got, err := s.SpendAttempt(t.Context(), &l, attempt); !fault.Is(err, fault.Unavailable) {
 		t.Fatalf("got admission %d, %v; want a failure", got, err)
@@ -60,7 +61,7 @@ func TestAVisitThatFailsCostsNoClick(t *testing.T) {
 				node, faults := faultyNode(s)
 				l := limited(t, s, 1)
 				faults.FailFrom("", 0, fate)
-				wantFailedSpend(t, node, l, link.NoAttempt)
+				wantFailedSpend(t, node, l, clicklimit.NoAttempt)
 				if !landsLast {
 					faults.Land()
 				}
@@ -69,8 +70,8 @@ func TestAVisitThatFailsCostsNoClick(t *testing.T) {
 				faults.Land()
 
 				wantSpent(t, s, l, 0)
-				wantAdmission(t, s, l, link.NoAttempt, link.Admitted)
-				wantAdmission(t, s, l, link.NoAttempt, link.Refused)
+				wantAdmission(t, s, l, clicklimit.NoAttempt, clicklimit.Admitted)
+				wantAdmission(t, s, l, clicklimit.NoAttempt, clicklimit.Refused)
 			}
 		}
 	})
@@ -86,12 +87,12 @@ func TestAVisitThatStopsWaitingCostsNoClick(t *testing.T) {
 		<-gone
 		return write()
 	})
-	if _, err := s.SpendAttempt(ctx, &l, link.NoAttempt); err == nil {
+	if _, err := s.SpendAttempt(ctx, &l, clicklimit.NoAttempt); err == nil {
 		t.Fatal("the visit did not fail")
 	}
 	close(gone)
-	wantAdmission(t, s, l, link.NoAttempt, link.Admitted)
-	wantAdmission(t, s, l, link.NoAttempt, link.Refused)
+	wantAdmission(t, s, l, clicklimit.NoAttempt, clicklimit.Admitted)
+	wantAdmission(t, s, l, clicklimit.NoAttempt, clicklimit.Refused)
 }
 
 func TestAnotherNodeDoesNotRefuseAVisitForAClickInDoubt(t *testing.T) {
@@ -101,18 +102,18 @@ func TestAnotherNodeDoesNotRefuseAVisitForAClickInDoubt(t *testing.T) {
 		node, faults := faultyNode(s)
 		l := limited(t, s, clicks)
 		faults.FailFrom("", 0, linktest.Landed)
-		wantFailedSpend(t, node, l, link.NoAttempt)
+		wantFailedSpend(t, node, l, clicklimit.NoAttempt)
 		for range clicks - 1 {
-			wantAdmission(t, s, l, link.NoAttempt, link.Admitted)
+			wantAdmission(t, s, l, clicklimit.NoAttempt, clicklimit.Admitted)
 		}
 
 		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
-		if _, err := s.SpendAttempt(ctx, &l, link.NoAttempt); err == nil || stored(t, s, l).UsedUp {
+		if _, err := s.SpendAttempt(ctx, &l, clicklimit.NoAttempt); err == nil || stored(t, s, l).UsedUp {
 			t.Errorf("before the refund: got %v, and used up is %t", err, stored(t, s, l).UsedUp)
 		}
 		cancel()
 		faults.Set(nil)
-		wantAdmission(t, s, l, link.NoAttempt, link.Admitted)
+		wantAdmission(t, s, l, clicklimit.NoAttempt, clicklimit.Admitted)
 		wantSpent(t, s, l, clicks)
 	}
 }
@@ -124,9 +125,9 @@ func TestARefundUndoesAMarkThatCountedItsClick(t *testing.T) {
 		marking, marks := faultyNode(afterA(s, time.Minute)) // when the click is no longer in doubt
 		l := limited(t, s, 2)
 		faults.FailFrom("", 0, linktest.Landed)
-		wantFailedSpend(t, failing, l, link.NoAttempt)
+		wantFailedSpend(t, failing, l, clicklimit.NoAttempt)
 		marks.FailFrom("links", 0, fate)
-		wantAdmission(t, marking, l, link.NoAttempt, link.Admitted)
+		wantAdmission(t, marking, l, clicklimit.NoAttempt, clicklimit.Admitted)
 
 		faults.Set(nil)
 		failing.FinishRefunds(t.Context())
@@ -139,11 +140,11 @@ func TestAnAttemptSpendsOneClickOnAnyNodeForAShortWhile(t *testing.T) {
 	onEveryStore(t, func(t *testing.T, s *linktest.Fixture) {
 		other := linktest.New(s.Config)
 		l := limited(t, s, 1)
-		wantAdmission(t, s, l, 7, link.Admitted)
-		wantAdmission(t, other, stored(t, s, l), 7, link.Repeated)
-		wantAdmission(t, other, l, 8, link.Refused)
-		wantAdmission(t, other, l, link.NoAttempt, link.Refused)
-		wantAdmission(t, afterA(s, link.RepeatWindow), l, 7, link.Refused)
+		wantAdmission(t, s, l, 7, clicklimit.Admitted)
+		wantAdmission(t, other, stored(t, s, l), 7, clicklimit.Repeated)
+		wantAdmission(t, other, l, 8, clicklimit.Refused)
+		wantAdmission(t, other, l, clicklimit.NoAttempt, clicklimit.Refused)
+		wantAdmission(t, afterA(s, clicklimit.RepeatWindow), l, 7, clicklimit.Refused)
 		wantSpent(t, s, l, 1)
 	})
 }
@@ -154,7 +155,7 @@ func TestAClickThatARepeatSharesIsNotRefunded(t *testing.T) {
 	l := limited(t, s, 1)
 	faults.FailFrom("", 0, linktest.Landed)
 	wantFailedSpend(t, node, l, 7)
-	wantAdmission(t, s, l, 7, link.Repeated)
+	wantAdmission(t, s, l, 7, clicklimit.Repeated)
 	faults.Set(nil)
 	node.FinishRefunds(t.Context())
 	wantSpent(t, s, l, 1)
@@ -196,7 +197,7 @@ func TestALimitIsExactOnNodesWhoseWritesFailAtRandom(t *testing.T) {
 				for range 3 {
 					visitors.Go(func() {
 						for range 4 {
-							if got, _ := node.SpendAttempt(t.Context(), &l, link.NoAttempt); got == link.Admitted {
+							if got, _ := node.SpendAttempt(t.Context(), &l, clicklimit.NoAttempt); got == clicklimit.Admitted {
 								admitted.Add(1)
 							}
 						}
@@ -209,9 +210,9 @@ func TestALimitIsExactOnNodesWhoseWritesFailAtRandom(t *testing.T) {
 		nodes.Wait()
 		wantSpent(t, s, l, admitted.Load())
 		for range clicks - admitted.Load() {
-			wantAdmission(t, s, l, link.NoAttempt, link.Admitted)
+			wantAdmission(t, s, l, clicklimit.NoAttempt, clicklimit.Admitted)
 		}
-		wantAdmission(t, s, l, link.NoAttempt, link.Refused)
+		wantAdmission(t, s, l, clicklimit.NoAttempt, clicklimit.Refused)
 	})
 }
 
@@ -225,14 +226,14 @@ func TestNodesOfTheFirstReleaseCanShareTheCounter(t *testing.T) {
 		}
 		check(t, spendAsReleased())
 		faults.FailFrom("", 0, linktest.Landed)
-		wantFailedSpend(t, node, l, link.NoAttempt)
+		wantFailedSpend(t, node, l, clicklimit.NoAttempt)
 		check(t, spendAsReleased())
 		faults.Set(nil)
 		node.FinishRefunds(t.Context())
 		wantSpent(t, s, l, 2)
 
 		for range 3 {
-			wantAdmission(t, s, l, link.NoAttempt, link.Admitted)
+			wantAdmission(t, s, l, clicklimit.NoAttempt, clicklimit.Admitted)
 		}
 		if err := spendAsReleased(); !errors.Is(err, record.ErrConflict) {
 			t.Errorf("a sixth click: got %v", err)

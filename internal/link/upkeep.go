@@ -39,7 +39,7 @@ func (s *Service) EraseRecords(ctx context.Context, key ref.Link) error {
 	if err := s.eraseRevisions(ctx, key); err != nil {
 		return err
 	}
-	if err := s.records.Delete(ctx, spentBucket, key.String()); err != nil {
+	if err := s.clickLimits.Erase(ctx, key); err != nil {
 		return err
 	}
 	if err := s.provenances.Delete(ctx, key.String()); err != nil {

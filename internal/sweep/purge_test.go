@@ -10,6 +10,7 @@ import (
 	"github.com/shorthop/shorthop/internal/foundation/record"
 	"github.com/shorthop/shorthop/internal/foundation/ref"
 	"github.com/shorthop/shorthop/internal/link"
+	"github.com/shorthop/shorthop/internal/link/clicklimit"
 	"github.com/shorthop/shorthop/internal/link/linktest"
 	"github.com/shorthop/shorthop/internal/stats"
 	"github.com/shorthop/shorthop/internal/stats/statstest"
@@ -41,7 +42,7 @@ func newPurge(t *testing.T, deleted bool, after time.Duration) *purge {
 	draft := linktest.To("https://example.com/")
 	draft.Alias, draft.ExpiresAt, draft.MaxClicks = "menu", p.now.Add(time.Second), 5
 	p.link = linktest.Create(t, p.direct, draft)
-	_, err := p.direct.SpendAttempt(t.Context(), &p.link, link.NoAttempt)
+	_, err := p.direct.SpendAttempt(t.Context(), &p.link, clicklimit.NoAttempt)
 	check(t, err)
 	_, err = p.direct.Edit(t.Context(), linktest.Member, p.link.Key, link.Patch{Clear: []string{"max_clicks"}}) // which keeps the counter
 	check(t, err)

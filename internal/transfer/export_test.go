@@ -14,6 +14,7 @@ import (
 	"github.com/shorthop/shorthop/internal/foundation/password"
 	"github.com/shorthop/shorthop/internal/foundation/ref"
 	"github.com/shorthop/shorthop/internal/link"
+	"github.com/shorthop/shorthop/internal/link/clicklimit"
 	"github.com/shorthop/shorthop/internal/stats/statstest"
 	"github.com/shorthop/shorthop/internal/transfer"
 )
@@ -45,7 +46,7 @@ func busyInstance(t *testing.T) *instance {
 	}})
 	for _, maxClicks := range []int64{1, 3} {
 		limited := in.create(sam, link.Draft{Options: link.Options{MaxClicks: maxClicks}})
-		_, err := in.Links.SpendAttempt(ctx, &limited, link.NoAttempt)
+		_, err := in.Links.SpendAttempt(ctx, &limited, clicklimit.NoAttempt)
 		in.check(err)
 		visit := click.Click{At: time.Now(), Link: limited.Key, Team: limited.Team}
 		statstest.Load(t, in.clicks, visit, visit, visit, visit) // some from before it had a limit

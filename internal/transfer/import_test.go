@@ -21,6 +21,7 @@ import (
 	"github.com/shorthop/shorthop/internal/foundation/limit"
 	"github.com/shorthop/shorthop/internal/foundation/ref"
 	"github.com/shorthop/shorthop/internal/link"
+	"github.com/shorthop/shorthop/internal/link/clicklimit"
 	"github.com/shorthop/shorthop/internal/transfer"
 )
 
@@ -216,9 +217,9 @@ func TestAVisitLimitCountsTheVisitsAlreadyMade(t *testing.T) {
 	in.load("url,code,visits,max visits\na.org,last,4,5\na.org,spent,5,5", transfer.ImportOptions{})
 	last := in.link("", "last")
 	for _, want := range []bool{true, false} {
-		got, err := in.Links.SpendAttempt(t.Context(), &last, link.NoAttempt)
+		got, err := in.Links.SpendAttempt(t.Context(), &last, clicklimit.NoAttempt)
 		in.check(err)
-		equal(t, "a visit is allowed", got == link.Admitted, want)
+		equal(t, "a visit is allowed", got == clicklimit.Admitted, want)
 	}
 	equal(t, "used up", in.link("", "spent").UsedUp, true)
 }

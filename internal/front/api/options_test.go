@@ -6,7 +6,7 @@ import (
 	"github.com/shorthop/shorthop/client"
 	"github.com/shorthop/shorthop/internal/foundation/ref"
 	"github.com/shorthop/shorthop/internal/front/api/apitest"
-	"github.com/shorthop/shorthop/internal/link"
+	"github.com/shorthop/shorthop/internal/link/clicklimit"
 )
 
 func TestAnOlderProgramCannotWidenARuleBySendingItBack(t *testing.T) {
@@ -41,7 +41,7 @@ func TestOnlyALinkWithALimitHasClicksLeft(t *testing.T) {
 		}
 		l, err := s.Links.Lookup(t.Context(), ref.Link{Code: shown.Code})
 		if err == nil {
-			_, err = s.Links.SpendAttempt(t.Context(), &l, link.NoAttempt)
+			_, err = s.Links.SpendAttempt(t.Context(), &l, clicklimit.NoAttempt)
 		}
 		if err == nil {
 			shown, err = s.Admin.Link(t.Context(), shown.Ref())

@@ -16,6 +16,7 @@ import (
 	"github.com/shorthop/shorthop/internal/foundation/limit"
 	"github.com/shorthop/shorthop/internal/front/server"
 	"github.com/shorthop/shorthop/internal/link"
+	"github.com/shorthop/shorthop/internal/link/clicklimit"
 	"github.com/shorthop/shorthop/internal/resolve"
 )
 
@@ -56,10 +57,10 @@ func (h *Handler) route(ctx context.Context, v *visit, m match) {
 		}
 	default:
 		admission := h.passGates(ctx, v, m)
-		if admission != link.Refused {
+		if admission != clicklimit.Refused {
 			h.redirect(v, m.entry, forwarded)
 		}
-		if admission == link.Admitted {
+		if admission == clicklimit.Admitted {
 			h.count(v, m, variant)
 		}
 	}

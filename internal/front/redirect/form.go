@@ -12,7 +12,7 @@ import (
 	"github.com/shorthop/shorthop/internal/foundation/limit"
 	"github.com/shorthop/shorthop/internal/foundation/password"
 	"github.com/shorthop/shorthop/internal/front/server"
-	"github.com/shorthop/shorthop/internal/link"
+	"github.com/shorthop/shorthop/internal/link/clicklimit"
 )
 
 const (
@@ -58,11 +58,11 @@ func readForm(v *visit, needed bool) (form, int) {
 // for someone else who got that page from a cache, or saw it as a scanner.
 //
 // The token is the key of the hash and is never stored, so the store cannot be searched for an address.
-func (f form) attempt(v *visit) link.Attempt {
+func (f form) attempt(v *visit) clicklimit.Attempt {
 	if len(f.token) < minTokenBytes {
-		return link.NoAttempt
+		return clicklimit.NoAttempt
 	}
 	mac := hmac.New(sha256.New, []byte(f.token))
 	fmt.Fprintf(mac, "%s\n%s", limit.AddrKey(v.Client.Addr), v.http.Request.Header.UserAgent())
-	return link.Attempt(binary.BigEndian.Uint64(mac.Sum(nil)))
+	return clicklimit.Attempt(binary.BigEndian.Uint64(mac.Sum(nil)))
 }

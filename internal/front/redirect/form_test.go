@@ -15,6 +15,7 @@ import (
 	"github.com/shorthop/shorthop/internal/foundation/metric/metrictest"
 	"github.com/shorthop/shorthop/internal/front/web/browsertest"
 	"github.com/shorthop/shorthop/internal/link"
+	"github.com/shorthop/shorthop/internal/link/clicklimit"
 )
 
 var tokenField = regexp.MustCompile(`name="token" value="(\w+)"`)
@@ -48,7 +49,7 @@ func TestASecondPressGetsThroughAndNobodyElseDoes(t *testing.T) {
 		s.send(http.MethodPost, "/once", "password=sesame", visitor).is(http.StatusGone)
 		s.send(http.MethodPost, "/once+", form, visitor).is(http.StatusGone)
 		s.get("/once", visitor).is(http.StatusGone)
-		s.ahead.Store(int64(link.RepeatWindow))
+		s.ahead.Store(int64(clicklimit.RepeatWindow))
 		s.send(http.MethodPost, "/once", form, visitor).is(http.StatusGone)
 
 		s.ahead.Store(0)

@@ -9,6 +9,7 @@ import (
 	"github.com/shorthop/shorthop/internal/foundation/limit"
 	"github.com/shorthop/shorthop/internal/foundation/password"
 	"github.com/shorthop/shorthop/internal/link"
+	"github.com/shorthop/shorthop/internal/link/clicklimit"
 )
 
 // How long a visit waits at each gate, once its form has arrived.
@@ -26,11 +27,11 @@ func gated(l *link.Link) bool { return l.Protected() || l.Confirm }
 
 // mayRepeat reports whether a visit to a link that is used up could be a second press of the button that used it up.
 func mayRepeat(v *visit, m match) bool {
-	return v.http.IsPost() && !m.preview && v.now.Sub(m.entry.Full.UpdatedAt) < link.RepeatWindow
+	return v.http.IsPost() && !m.preview && v.now.Sub(m.entry.Full.UpdatedAt) < clicklimit.RepeatWindow
 }
 
 // passGates decides whether the visitor may have the target. If it refuses, it has answered.
-func (h *Handler) passGates(ctx context.Context, v *visit, m match) link.Admission {
+func (h *Handler) passGates(ctx context.Context, v *visit, m match) clicklimit.Admission {
 	l := m.entry.Full
 	var posted form
 	if l.Protected() && v.http.IsPost() {
@@ -38,23 +39,23 @@ func (h *Handler) passGates(ctx context.Context, v *visit, m match) link.Admissi
 		var status int
 		if posted, status = readForm(v, l.PasswordHash != ""); status != http.StatusOK {
 			h.pages.notice(v.http, status)
-			return link.Refused
+			return clicklimit.Refused
 		}
 	}
 	attempt := posted.attempt(v)
 	switch {
-	case l.UsedUp && attempt == link.NoAttempt:
+	case l.UsedUp && attempt == clicklimit.NoAttempt:
 		h.ended(v, m)
-		return link.Refused
+		return clicklimit.Refused
 	case l.PasswordHash != "" && !h.passPassword(ctx, v, l, posted.password):
-		return link.Refused
+		return clicklimit.Refused
 	case h.mustConfirm(v, l):
 		h.pages.confirm(v.http, l.MaxClicks > 0)
-		return link.Refused
+		return clicklimit.Refused
 	case l.MaxClicks > 0:
 		return h.spendClick(ctx, v, m, attempt)
 	}
-	return link.Admitted
+	return clicklimit.Admitted
 }
 
 func (h *Handler) passPassword(ctx context.Context, v *visit, l *link.Link, guess string) bool {
@@ -106,13 +107,13 @@ func (h *Handler) mustConfirm(v *visit, l *link.Link) bool {
 	return l.Confirm || l.MaxClicks > 0 && (v.http.IsHead() || isPrefetch(header) || h.config.Classifier.IsBot(header.UserAgent(), v.Client.Addr))
 }
 
-func (h *Handler) spendClick(ctx context.Context, v *visit, m match, attempt link.Attempt) link.Admission {
+func (h *Handler) spendClick(ctx context.Context, v *visit, m match, attempt clicklimit.Attempt) clicklimit.Admission {
 	ctx, cancel := context.WithTimeout(ctx, spendTimeout)
 	defer cancel()
 	admission, err := h.config.Spender.SpendAttempt(ctx, m.entry.Full, attempt)
 	if err != nil {
 		h.fail(ctx, v, err)
-	} else if admission == link.Refused {
+	} else if admission == clicklimit.Refused {
 		h.ended(v, m)
 	}
 	return admission

@@ -23,6 +23,7 @@ import (
 	"github.com/shorthop/shorthop/internal/foundation/ref"
 	"github.com/shorthop/shorthop/internal/front/server"
 	"github.com/shorthop/shorthop/internal/link"
+	"github.com/shorthop/shorthop/internal/link/clicklimit"
 	"github.com/shorthop/shorthop/internal/resolve"
 )
 
@@ -31,7 +32,7 @@ type Recorder interface{ Record(click.Visit) }
 
 // Spender takes one of a link's MaxClicks, as [link.Service] does.
 type Spender interface {
-	SpendAttempt(ctx context.Context, l *link.Link, attempt link.Attempt) (link.Admission, error)
+	SpendAttempt(ctx context.Context, l *link.Link, attempt clicklimit.Attempt) (clicklimit.Admission, error)
 }
 
 // Config is what a [Handler] works with. The first group is required.

@@ -14,6 +14,7 @@ import (
 	"github.com/shorthop/shorthop/internal/foundation/ref"
 	"github.com/shorthop/shorthop/internal/front/web"
 	"github.com/shorthop/shorthop/internal/link"
+	"github.com/shorthop/shorthop/internal/link/clicklimit"
 	"github.com/shorthop/shorthop/internal/link/linktest"
 	"github.com/shorthop/shorthop/internal/stats/statstest"
 )
@@ -60,7 +61,7 @@ func TestTheFormSaysWhatItDid(t *testing.T) {
 
 	const editor = "/-/link/edit?code=menu"
 	v.follow(v.post(editor, url.Values{"url": {l.URL}, "max_clicks": {"3"}})).shows("5 clicks", "3 clicks, 3 left")
-	must(s.Links.SpendAttempt(t.Context(), new(s.stored("menu")), link.NoAttempt))
+	must(s.Links.SpendAttempt(t.Context(), new(s.stored("menu")), clicklimit.NoAttempt))
 	v.get("/-/link?code=menu").shows("3 clicks, 2 left")
 
 	v.post(editor, url.Values{"url": {l.URL}, "zone": {"Europe/Berlin"}, "expires_at": {"2030-03-31T02:30"}}).

@@ -24,6 +24,7 @@ import (
 	"github.com/shorthop/shorthop/internal/foundation/record"
 	"github.com/shorthop/shorthop/internal/foundation/ref"
 	"github.com/shorthop/shorthop/internal/link"
+	"github.com/shorthop/shorthop/internal/link/clicklimit"
 	"github.com/shorthop/shorthop/internal/link/linktest"
 	"github.com/shorthop/shorthop/internal/stats"
 	"github.com/shorthop/shorthop/internal/stats/statstest"
@@ -67,7 +68,7 @@ func used(t *testing.T) (backup.Stores, string) {
 	check(t, err)
 	menu := linktest.Create(t, links, link.Draft{Options: link.Options{URL: "example.com/menu", MaxClicks: 200}, Alias: "Menu", IdempotencyKey: "k"})
 	// It is far from its last click, which would store a receipt that expires during a slow test.
-	_, err = links.SpendAttempt(ctx, &menu, link.NoAttempt)
+	_, err = links.SpendAttempt(ctx, &menu, clicklimit.NoAttempt)
 	check(t, err)
 	for i := range 25 { // more than a page of revisions
 		_, err = links.Edit(ctx, linktest.Admin, menu.Key, link.Patch{Options: link.Options{Title: fmt.Sprint(i)}})

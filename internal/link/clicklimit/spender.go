@@ -1,4 +1,4 @@
-package link
+package clicklimit
 
 import (
 	"context"
@@ -209,7 +209,7 @@ func (s *spender) commit(ctx context.Context, q *spendQueue, batch []*spendReque
 			}
 		}
 		if counter.stored < q.fence {
-			counter.touch()
+			counter.bumpVersion()
 		}
 
 		switch err := counter.write(ctx, s.records, now); {

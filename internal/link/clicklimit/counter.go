@@ -1,4 +1,4 @@
-package link
+package clicklimit
 
 import (
 	"context"
@@ -26,7 +26,7 @@ const (
 // link, since a change to a link is logged and followed by every node.
 var spentBucket = record.Bucket{Name: "spent-clicks"}
 
-// A visitID is a random number that names one call to [Service.SpendAttempt].
+// A visitID is a random number that names one call to [Counters.Spend].
 type visitID uint64
 
 // A clickCounter is the stored count of one link's spent clicks. It also remembers who spent the
@@ -44,13 +44,13 @@ type clickCounter struct {
 }
 
 type recentClick struct {
-	At      micros    `cbor:"1,keyasint"`
+	At      int64     `cbor:"1,keyasint"` // in Unix microseconds
 	Attempt Attempt   `cbor:"2,keyasint,omitempty"`
 	Visits  []visitID `cbor:"3,keyasint"` // the one that spent it, and those that repeated its attempt
 }
 
 func (r recentClick) within(window time.Duration, now time.Time) bool {
-	return now.Sub(r.At.time()) < window
+	return now.Sub(time.UnixMicro(r.At)) < window
 }
 
 func readCounter(ctx context.Context, records record.Store, key ref.Link) (*clickCounter, error) {
@@ -82,8 +82,8 @@ func (c *clickCounter) changed() bool { return c.version != c.stored }
 
 func (c *clickCounter) spent() int64 { return c.version - c.Uncounted }
 
-// touch makes sure that c is written under a new version, and leaves its count as it is.
-func (c *clickCounter) touch() {
+// bumpVersion makes sure that c is written under a new version, and leaves its count as it is.
+func (c *clickCounter) bumpVersion() {
 	if !c.changed() {
 		c.version++
 		c.Uncounted++
@@ -98,13 +98,13 @@ func (c *clickCounter) spend(visit visitID, attempt Attempt, limit int64, now ti
 	case repeated >= 0:
 		// The repeat is written down, so that the click stays spent if the first visit is refunded.
 		c.Recent[repeated].Visits = append(c.Recent[repeated].Visits, visit)
-		c.touch()
+		c.bumpVersion()
 		return Repeated
 	case c.spent() >= limit:
 		return Refused
 	}
 	c.version++
-	c.Recent = append(c.Recent, recentClick{At: toMicros(now), Attempt: attempt, Visits: []visitID{visit}})
+	c.Recent = append(c.Recent, recentClick{At: now.UnixMicro(), Attempt: attempt, Visits: []visitID{visit}})
 	return Admitted
 }
 
@@ -115,7 +115,7 @@ func (c *clickCounter) refund(visit visitID) {
 	if i < 0 {
 		return
 	}
-	c.touch()
+	c.bumpVersion()
 	click := &c.Recent[i]
 	if click.Visits = slices.DeleteFunc(click.Visits, func(v visitID) bool { return v == visit }); len(click.Visits) == 0 {
 		c.Recent = slices.Delete(c.Recent, i, i+1)
