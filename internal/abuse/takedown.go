@@ -25,7 +25,7 @@ func (s *Service) TakeDown(ctx context.Context, actor auth.Actor, key ref.Link, 
 
 // Reinstate undoes a takedown. A link whose target is on the blocklist stays blocked.
 func (s *Service) Reinstate(ctx context.Context, actor auth.Actor, key ref.Link) (link.Link, error) {
-	return s.links.SetBlock(ctx, actor, key, link.NotBlocked)
+	return s.links.Reinstate(ctx, actor, key)
 }
 
 // BlockedLinks returns a page of all teams' links that are taken down or on the blocklist,

@@ -57,7 +57,7 @@ func (s *Service) UndeleteBatch(ctx context.Context, actor auth.Actor, keys []re
 	return s.updateBatch(ctx, actor, keys, func(_ int, l *Link) error { return s.undelete(l) })
 }
 
-// MoveBatch is [Service.Move] for many links.
+// MoveBatch gives links to another team, even deleted ones. It takes the right to write in both teams.
 func (s *Service) MoveBatch(ctx context.Context, actor auth.Actor, keys []ref.Link, to ref.Team) ([]Outcome, error) {
 	return s.updateBatch(ctx, actor, keys, func(_ int, l *Link) error { return s.move(actor, l, to) })
 }

@@ -92,7 +92,7 @@ func TestOnlyTheTeamsWritersAndAdminsChangeALink(t *testing.T) {
 		_, createErr := s.Create(t.Context(), actor, inTeam)
 		_, editErr := s.Edit(t.Context(), actor, l.Key, link.Patch{Options: link.Options{Title: "x"}})
 		_, undeleteErr := s.Undelete(t.Context(), actor, l.Key)
-		_, blockErr := s.SetBlock(t.Context(), actor, l.Key, link.TakenDown)
+		_, blockErr := s.TakeDown(t.Context(), actor, l.Key, "")
 		for _, err := range []error{createErr, editErr, undeleteErr, blockErr, s.Delete(t.Context(), actor, l.Key)} {
 			if !fault.Is(err, fault.Forbidden) && !fault.Is(err, fault.Unauthenticated) {
 				t.Errorf("%+v: got %v", actor, err)

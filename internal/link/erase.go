@@ -1,8 +1,9 @@
 package link
 
 import (
+	"bytes"
 	"context"
-	"slices"
+	"math"
 
 	"github.com/shorthop/shorthop/internal/foundation/job"
 	"github.com/shorthop/shorthop/internal/foundation/ref"
@@ -35,8 +36,15 @@ func (s *Service) Erase(ctx context.Context, tombstone Link) error {
 	})
 }
 
+// erase removes a purged link's targets from its revisions, and then all that is kept beside it.
 func (s *Service) erase(ctx context.Context, key ref.Link) error {
-	for _, erase := range slices.Concat([]Eraser{s.EraseRecords}, s.config.Erasers) {
+	own := []Eraser{
+		s.eraseRevisions,
+		s.clickLimits.Erase,
+		func(ctx context.Context, key ref.Link) error { return s.provenances.Delete(ctx, key.String()) },
+		func(ctx context.Context, key ref.Link) error { return s.takedowns.Delete(ctx, key.String()) },
+	}
+	for _, erase := range append(own, s.config.Erasers...) {
 		if err := erase(ctx, key); err != nil {
 			return err
 		}
@@ -67,4 +75,21 @@ func (s *Service) replaceTombstone(ctx context.Context, tombstone, l *Link) erro
 		return ErrChanged
 	}
 	return err
+}
+
+// eraseRevisions removes the options and the password from the stored revisions of a purged link.
+func (s *Service) eraseRevisions(ctx context.Context, key ref.Link) error {
+	history := s.store.History()
+	for upTo := int64(math.MaxInt64); ; {
+		revisions, err := history.Revisions(ctx, key, upTo, maxRevisionsAPage)
+		for _, r := range revisions {
+			if erased := r.erased(); err == nil && !bytes.Equal(erased.Encode(), r.Encode()) {
+				err = history.Overwrite(ctx, erased)
+			}
+			upTo = r.Version - 1
+		}
+		if err != nil || len(revisions) < maxRevisionsAPage {
+			return err
+		}
+	}
 }

@@ -1,7 +1,6 @@
 package link
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"math"
@@ -182,21 +181,4 @@ func (s *Service) TrimEvents(ctx context.Context, limit int) (int, error) {
 	}
 	revisions, err := history.TrimRevisions(ctx, since.Add(-RevisionMargin), limit)
 	return max(logged, revisions), err
-}
-
-// eraseRevisions removes the options and the password from the stored revisions of a purged link.
-func (s *Service) eraseRevisions(ctx context.Context, key ref.Link) error {
-	history := s.store.History()
-	for upTo := int64(math.MaxInt64); ; {
-		revisions, err := history.Revisions(ctx, key, upTo, maxRevisionsAPage)
-		for _, r := range revisions {
-			if erased := r.erased(); err == nil && !bytes.Equal(erased.Encode(), r.Encode()) {
-				err = history.Overwrite(ctx, erased)
-			}
-			upTo = r.Version - 1
-		}
-		if err != nil || len(revisions) < maxRevisionsAPage {
-			return err
-		}
-	}
 }

@@ -129,7 +129,7 @@ func TestErasingReachesEveryRevisionOfALongHistory(t *testing.T) {
 		l = edit(t, s, l, link.Patch{Options: link.Options{Title: fmt.Sprint(i)}})
 	}
 	check(t, s.Purge(t.Context(), l))
-	check(t, s.EraseRecords(t.Context(), l.Key))
+	check(t, s.Erase(t.Context(), stored(t, s, l)))
 	revisions := must[[]link.Revision](t)(s.Store.History().Revisions(t.Context(), l.Key, math.MaxInt64, 2*edits))
 	if len(revisions) != edits+2 || slices.ContainsFunc(revisions, func(r link.Revision) bool { return r.URL != "" }) {
 		t.Errorf("the %d revisions are %v", len(revisions), revisions)

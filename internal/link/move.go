@@ -17,11 +17,6 @@ var (
 	errSameTeam  = fault.Field("team", "These links are in that team already. Name another.")
 )
 
-// Move gives a link to another team, even if it is deleted. It takes the right to write in both.
-func (s *Service) Move(ctx context.Context, actor auth.Actor, key ref.Link, to ref.Team) (Link, error) {
-	return s.updateAs(ctx, actor, key, func(l *Link) error { return s.move(actor, l, to) })
-}
-
 // move leaves it to the caller to check the right to write in l's present team.
 func (s *Service) move(actor auth.Actor, l *Link, to ref.Team) error {
 	switch {

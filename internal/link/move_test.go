@@ -63,7 +63,7 @@ func TestACreateNeverAnswersWithALinkThatMovedAway(t *testing.T) {
 	}
 	_, err := s.Create(ctx, member, keyed("once", to(target+"/2")))
 	wantCode(t, err, "other_team")
-	must[link.Link](t)(s.Move(ctx, admin, repeated.Key, member.Team))
+	must[link.Link](t)(s.Edit(ctx, admin, repeated.Key, link.Patch{Team: new(member.Team)}))
 	if again := create(t, s, keyed("once", to(target+"/2"))); again.Key != repeated.Key {
 		t.Errorf("the repeated create made %v", again.Key)
 	}

@@ -34,11 +34,8 @@ func NormalizeReason(text string) (string, error) {
 	return normalizeText("reason", text, maxReasonBytes)
 }
 
-// SetBlock takes a link down without a reason or, with any other block, reinstates it and leaves it to the blocklist.
-func (s *Service) SetBlock(ctx context.Context, actor auth.Actor, key ref.Link, block Block) (Link, error) {
-	if block == TakenDown {
-		return s.TakeDown(ctx, actor, key, "")
-	}
+// Reinstate undoes a takedown. The link stays blocked if the blocklist names one of its targets.
+func (s *Service) Reinstate(ctx context.Context, actor auth.Actor, key ref.Link) (Link, error) {
 	return s.overrule(ctx, actor, key, func(l *Link) error {
 		s.reinstate(l)
 		return nil

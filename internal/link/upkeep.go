@@ -34,20 +34,6 @@ func (s *Service) Purge(ctx context.Context, seen Link) error {
 	return err
 }
 
-// EraseRecords removes what is kept beside a link that has been purged, and its targets from its events. It can be repeated.
-func (s *Service) EraseRecords(ctx context.Context, key ref.Link) error {
-	if err := s.eraseRevisions(ctx, key); err != nil {
-		return err
-	}
-	if err := s.clickLimits.Erase(ctx, key); err != nil {
-		return err
-	}
-	if err := s.provenances.Delete(ctx, key.String()); err != nil {
-		return err
-	}
-	return s.takedowns.Delete(ctx, key.String())
-}
-
 // Prolong makes a link that expires when idle last for [IdleLifetime] after its last click.
 // Once it has been expired for longer than a click can be late, its expiry is final.
 func (s *Service) Prolong(ctx context.Context, key ref.Link, lastClick time.Time) error {

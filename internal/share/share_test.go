@@ -101,7 +101,7 @@ func same[T any](t *testing.T, what string, got, want T) {
 
 func TestBadDraftsAreRefused(t *testing.T) {
 	f, ctx := newFixture(t, statstest.Store(t)), t.Context()
-	must(f.Links.SetBlock(ctx, auth.System, f.addLink(link.Draft{Alias: "spam"}).Key, link.TakenDown))
+	must(f.Links.TakeDown(ctx, auth.System, f.addLink(link.Draft{Alias: "spam"}).Key, ""))
 	for want, drafts := range map[string][]share.Draft{
 		"invalid_code":       {{}, {Tag: " "}, {Code: "menu", Tag: "print"}},
 		"invalid_domain":     {{Tag: "print", Domain: "sho.example"}},
@@ -128,15 +128,14 @@ func TestAShareClosesWithItsLinkOrItsMakerAndOpensAgainWithThem(t *testing.T) {
 	edit := func(patch auth.UserPatch) func() {
 		return func() { must(f.Auth.EditUser(ctx, auth.System, "member", patch)) }
 	}
-	block := func(block link.Block) func() {
-		return func() { must(f.Links.SetBlock(ctx, auth.System, f.menu.Key, block)) }
-	}
+	takeDown := func() { must(f.Links.TakeDown(ctx, auth.System, f.menu.Key, "")) }
+	reinstate := func() { must(f.Links.Reinstate(ctx, auth.System, f.menu.Key)) }
 	for _, c := range []struct {
 		status   share.Status
 		do, undo func()
 	}{
 		{share.LinkGone, func() { check(t, f.Links.Delete(ctx, f.member, f.menu.Key)) }, func() { must(f.Links.Undelete(ctx, f.member, f.menu.Key)) }},
-		{share.LinkBlocked, block(link.TakenDown), block(link.NotBlocked)},
+		{share.LinkBlocked, takeDown, reinstate},
 		{share.MakerRemoved, edit(auth.UserPatch{Disabled: new(true)}), edit(auth.UserPatch{Disabled: new(false)})},
 		{share.MakerRemoved, edit(auth.UserPatch{Role: new(auth.Viewer)}), edit(auth.UserPatch{Role: new(auth.Member)})},
 	} {
@@ -208,7 +207,7 @@ func TestATagsTopLinksGiveNoWayToAGuardedTarget(t *testing.T) {
 	f.addLink(link.Draft{Alias: "locked", Password: "open sesame"})
 	f.addLink(link.Draft{Alias: "limited", Options: link.Options{MaxClicks: 5}})
 	f.addLink(link.Draft{Alias: "later", Options: link.Options{StartsAt: time.Now().Add(time.Hour)}})
-	must(f.Links.SetBlock(t.Context(), auth.System, f.addLink(link.Draft{Alias: "spam"}).Key, link.TakenDown))
+	must(f.Links.TakeDown(t.Context(), auth.System, f.addLink(link.Draft{Alias: "spam"}).Key, ""))
 
 	report := must(must(f.open(f.add(share.Draft{Tag: "print"}))).Report(t.Context(), insight.Question{}))
 	titles := map[string]string{}

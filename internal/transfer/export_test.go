@@ -52,7 +52,7 @@ func busyInstance(t *testing.T) *instance {
 		statstest.Load(t, in.clicks, visit, visit, visit, visit) // some from before it had a limit
 	}
 	closed := in.create(sam, link.Draft{Alias: "closed"})
-	_, err := in.Links.SetBlock(ctx, in.admin, closed.Key, link.TakenDown)
+	_, err := in.Links.TakeDown(ctx, in.admin, closed.Key, "")
 	in.check(err)
 	in.check(in.Links.Delete(ctx, in.admin, closed.Key))
 	in.load(`[{"url":"a.org","short_url":"old.example/a/b%25","expires":"2020-01-01","password":true}]`, transfer.ImportOptions{})

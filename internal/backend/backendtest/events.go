@@ -130,12 +130,14 @@ func eventsTellOfChanges(t *testing.T, s EventStore) {
 	first := historyOf(t, links, made.Key)
 	edited := editLink(t, links, made.Key, link.Patch{Options: link.Options{URL: "https://example.com/b"}, Password: new("first secret")})
 	editLink(t, links, made.Key, link.Patch{Password: new("second secret")})
-	for _, block := range []link.Block{link.TakenDown, link.TakenDown, link.NotBlocked} { // the second changes only the version
-		_, err := links.SetBlock(ctx, auth.System, made.Key, block)
+	for range 2 { // the second changes only the version
+		_, err := links.TakeDown(ctx, auth.System, made.Key, "")
 		wantNoError(t, err)
 	}
+	_, err := links.Reinstate(ctx, auth.System, made.Key)
+	wantNoError(t, err)
 	wantNoError(t, links.Delete(ctx, linktest.Admin, made.Key))
-	_, err := links.Undelete(ctx, linktest.Member, made.Key)
+	_, err = links.Undelete(ctx, linktest.Member, made.Key)
 	wantNoError(t, err)
 
 	events := historyOf(t, links, made.Key)
@@ -214,7 +216,7 @@ func eventsAreErasedByAPurge(t *testing.T, s EventStore) {
 	wantSame(t, "events", outline(events), append(want, "link.deleted by 2: deleted_at", "link.purged by -1: purged"))
 	wantSame(t, "IDs", eventIDs(events[:len(before)]), eventIDs(before))
 	wantSame(t, "targets kept until they are erased", strings.Count(keptBytes(t, s.Links, l.Key), "private"), len(before))
-	wantNoError(t, links.EraseRecords(ctx, l.Key))
+	wantNoError(t, links.Erase(ctx, linktest.Stored(t, links, l)))
 	wantSame(t, "targets kept", strings.Count(keptBytes(t, s.Links, l.Key), "private"), 0)
 	wantSame(t, "events once erased", historyOf(t, links, l.Key), events)
 	wantSame(t, "followed events", follower.finish(), events)

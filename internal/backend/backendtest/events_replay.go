@@ -83,7 +83,11 @@ func (u *unreliableUser) act(t *testing.T, n int) {
 	case 5, 6:
 		_, _ = u.links.Undelete(ctx, u.actor, key)
 	case 7:
-		_, _ = u.links.SetBlock(ctx, u.actor, key, []link.Block{link.TakenDown, link.NotBlocked}[n%2])
+		if n%2 == 0 {
+			_, _ = u.links.TakeDown(ctx, u.actor, key, "")
+		} else {
+			_, _ = u.links.Reinstate(ctx, u.actor, key)
+		}
 	default:
 		patch := retarget(draft.URL)
 		patch.AddTags = []string{fmt.Sprint("tag", n%5)}

@@ -255,7 +255,7 @@ func TestErasedDataLeavesTheDisk(t *testing.T) {
 		noError(t, s.Links().Update(ctx, secret, link.SystemAuthor))
 		secret.Version, secret.Options, secret.Purged = 3, link.Options{}, true
 		noError(t, s.Links().Update(ctx, secret, link.SystemAuthor))
-		noError(t, link.NewService(link.Config{Store: s.Links(), Records: s.Records()}).EraseRecords(ctx, secret.Key))
+		noError(t, link.NewService(link.Config{Store: s.Links(), Records: s.Records()}).Erase(ctx, secret))
 		noError(t, s.Records().Delete(ctx, saltBucket, "a"))
 		_, err := s.Records().Sweep(ctx, 10)
 		noError(t, err)

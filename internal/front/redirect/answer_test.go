@@ -74,7 +74,7 @@ func TestABlockStopsACachedLink(t *testing.T) {
 	s.get("/reported").is(http.StatusFound)
 
 	s.block("https://www.spam.example/")
-	_, err := s.links.SetBlock(t.Context(), admin, reported, link.TakenDown)
+	_, err := s.links.TakeDown(t.Context(), admin, reported, "")
 	check(t, err)
 	for _, path := range []string{"/listed", "/listed+", "/reported"} {
 		s.get(path).is(http.StatusGone).shows("stopped for abuse").hidesTheTarget()

@@ -112,7 +112,7 @@ func TestAnEndedLinkWithoutAFallbackLeadsToItsDomains(t *testing.T) {
 	s.alias("once", link.Options{MaxClicks: 1})
 	s.alias("own", link.Options{ExpiresAt: expiring.ExpiresAt, ExpiredURL: fallback})
 	check(t, s.links.Delete(t.Context(), admin, s.alias("deleted", expiring)))
-	_, err := s.links.SetBlock(t.Context(), admin, s.alias("down", expiring), link.TakenDown)
+	_, err := s.links.TakeDown(t.Context(), admin, s.alias("down", expiring), "")
 	check(t, err)
 	s.get("/once").goesTo(target)
 

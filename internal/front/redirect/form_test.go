@@ -53,7 +53,7 @@ func TestASecondPressGetsThroughAndNobodyElseDoes(t *testing.T) {
 		s.send(http.MethodPost, "/once", form, visitor).is(http.StatusGone)
 
 		s.ahead.Store(0)
-		_, err := s.links.SetBlock(t.Context(), admin, key, link.TakenDown)
+		_, err := s.links.TakeDown(t.Context(), admin, key, "")
 		check(t, err)
 		s.send(http.MethodPost, "/once", form, visitor).is(http.StatusGone)
 	}

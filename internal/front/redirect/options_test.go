@@ -30,7 +30,7 @@ func TestAnEndedLinkLeadsToItsFallbackUncachedAndUncounted(t *testing.T) {
 	s.alias("old", expiring)
 	s.alias("once", link.Options{MaxClicks: 1, ExpiredURL: fallback})
 	check(t, s.links.Delete(t.Context(), admin, s.alias("deleted", expiring)))
-	_, err := s.links.SetBlock(t.Context(), admin, s.alias("down", expiring), link.TakenDown)
+	_, err := s.links.TakeDown(t.Context(), admin, s.alias("down", expiring), "")
 	check(t, err)
 	s.get("/old").goesTo(target)
 	s.get("/once").goesTo(target)
