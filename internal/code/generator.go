@@ -2,14 +2,13 @@ package code
 
 import (
 	"context"
-	"crypto/hmac"
 	"crypto/rand"
-	"crypto/sha256"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"sync"
 
+	"github.com/shorthop/shorthop/internal/foundation/digest"
 	"github.com/shorthop/shorthop/internal/foundation/metric"
 	"github.com/shorthop/shorthop/internal/foundation/record"
 )
@@ -82,9 +81,8 @@ func (g *Generator) Next(ctx context.Context) (string, error) {
 // Derive returns the code that belongs to seed, the same each time. It is as hard to
 // guess as one from Next, but may be taken.
 func (g *Generator) Derive(seed string) string {
-	mac := hmac.New(sha256.New, g.derivation[:])
-	mac.Write([]byte(seed))
-	return format(binary.BigEndian.Uint64(mac.Sum(nil)) % Space)
+	sum := digest.Keyed(g.derivation[:], seed)
+	return format(binary.BigEndian.Uint64(sum[:]) % Space)
 }
 
 // Collect reports how many IDs no node had leased at this node's last lease.

@@ -17,18 +17,25 @@ type PartlyStoredError struct {
 func (e *PartlyStoredError) Error() string { return e.Err.Error() }
 func (e *PartlyStoredError) Unwrap() error { return e.Err }
 
+// FirstOfEachKey returns, in order, the index of every link whose key no earlier link has. Those are the ones that an insert stores.
+func FirstOfEachKey(links []Link) []int {
+	indexes := make([]int, 0, len(links))
+	seen := make(map[ref.Link]bool, len(links))
+	for i := range links {
+		if key := links[i].Key; !seen[key] {
+			seen[key] = true
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
+}
+
 // InsertAll passes a batch to [Store.Insert] or [Store.Restore], and backs off and goes on while the store throttles.
 // Even with an error, the links that it reports as stored are so. Others may be too.
 func InsertAll(ctx context.Context, insert func(context.Context, []Link) ([]bool, error), links []Link) ([]bool, error) {
-	// Of two links with one key only the first is sent, so that it wins even if it is throttled.
-	indexes, seen := make([]int, 0, len(links)), make(map[ref.Link]bool, len(links))
-	for i := range links {
-		if key := links[i].Key; !seen[key] {
-			indexes, seen[key] = append(indexes, i), true
-		}
-	}
 	stored := make([]bool, len(links))
-	err := record.WriteAll(ctx, indexes, func(indexes []int) error {
+	// Of two links with one key only the first is sent, so that it wins even if it is throttled.
+	err := record.WriteAll(ctx, FirstOfEachKey(links), func(indexes []int) error {
 		some := links
 		if len(indexes) < len(links) {
 			some = make([]Link, len(indexes))

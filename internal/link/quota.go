@@ -1,10 +1,14 @@
 package link
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"net/netip"
 
 	"github.com/shorthop/shorthop/internal/auth"
+	"github.com/shorthop/shorthop/internal/foundation/fault"
 	"github.com/shorthop/shorthop/internal/foundation/limit"
 )
 
@@ -65,4 +69,17 @@ func (s *Service) quotas(actor auth.Actor) []quota {
 		return nil
 	}
 	return []quota{user(s.config.CreateRate), {"create:address:" + limit.AddrKey(actor.Addr), s.config.CreateRate}}
+}
+
+// MissKey names the bucket that limits a client's guesses at codes. Every route that can tell whether a code exists draws on it.
+func MissKey(addr netip.Addr) string { return "miss:" + limit.AddrKey(addr) }
+
+// countMiss charges the miss limit for an error that tells whether another team has a code.
+// Over the limit, both answers become the same one.
+func (s *Service) countMiss(ctx context.Context, actor auth.Actor, err error) error {
+	telling := errors.Is(err, ErrNotFound) || fault.Is(err, fault.Forbidden)
+	if !telling || s.config.MissRate.Off() || actor.Role == auth.Admin {
+		return err
+	}
+	return cmp.Or(limit.Spend(ctx, s.config.Limiter, MissKey(actor.Addr), s.config.MissRate, 1, "unknown codes"), err)
 }

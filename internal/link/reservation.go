@@ -2,14 +2,13 @@ package link
 
 import (
 	"context"
-	"crypto/hmac"
-	"crypto/sha256"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/shorthop/shorthop/internal/auth"
+	"github.com/shorthop/shorthop/internal/foundation/digest"
 	"github.com/shorthop/shorthop/internal/foundation/fault"
 	"github.com/shorthop/shorthop/internal/foundation/limit"
 	"github.com/shorthop/shorthop/internal/foundation/record"
@@ -113,7 +112,7 @@ func idempotencyDigests(actor auth.Actor, d *Draft) (name, request string) {
 	// The stored form of a link, unlike a Draft, encodes the same in every release.
 	asked := Link{Version: 1, Team: teamOr(d.Team, actor), Options: d.Options}
 	options := fmt.Sprintf("%q %q %q %t %t", d.Domain, d.Alias, d.Password, d.Unguessable, d.Reuse)
-	return digest(d.IdempotencyKey, scope), digest(d.IdempotencyKey, string(asked.Encode())+options)
+	return shortDigest(d.IdempotencyKey, scope), shortDigest(d.IdempotencyKey, string(asked.Encode())+options)
 }
 
 // reserveReuse points c at the team's link to the same target, or at the one that a racing create is making.
@@ -147,12 +146,11 @@ func (s *Service) reserveReuse(ctx context.Context, c *creation) error {
 			break
 		}
 	}
-	name := digest("reuse", fmt.Sprintln(want.Team, want.Key.Domain, want.Origin, want.RedirectStatus, toMicros(expiry), want.URL))
+	name := shortDigest("reuse", fmt.Sprintln(want.Team, want.Key.Domain, want.Origin, want.RedirectStatus, toMicros(expiry), want.URL))
 	return s.hold(ctx, c, name, "", reuseTerm, fits)
 }
 
-func digest(key, text string) string {
-	mac := hmac.New(sha256.New, []byte(key))
-	mac.Write([]byte(text))
-	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil)[:18])
+func shortDigest(key, text string) string {
+	sum := digest.Keyed([]byte(key), text)
+	return base64.RawURLEncoding.EncodeToString(sum[:18])
 }

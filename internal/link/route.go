@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/text/language"
+
+	"github.com/shorthop/shorthop/internal/foundation/cidr"
 )
 
 // Visitor is what rules can know about a visit.
@@ -107,11 +109,7 @@ func firstChoice(acceptLanguage string) (tag string) {
 
 // lot is the same for one visitor on every node, and independent from link to link.
 func (l *Link) lot(v Visitor) uint64 {
-	addr := v.Addr.Unmap()
-	if addr.Is6() { // devices keep changing the rest of their address
-		network, _ := addr.Prefix(64)
-		addr = network.Addr()
-	}
+	addr := cidr.Subscriber(v.Addr).Addr()
 	sum := sha256.Sum256([]byte(l.Key.String() + "\n" + addr.String() + "\n" + v.UserAgent))
 	return binary.BigEndian.Uint64(sum[:])
 }

@@ -3,7 +3,6 @@ package link
 import (
 	"cmp"
 	"context"
-	"errors"
 	"sync/atomic"
 	"time"
 
@@ -151,16 +150,6 @@ func (s *Service) Status(l *Link) Status {
 	screened := *l
 	screened.Block = s.Verdict(l)
 	return screened.Status(s.Now())
-}
-
-// countMiss charges the miss limit for an error that tells whether another team has a code.
-// Over the limit, both answers become the same one.
-func (s *Service) countMiss(ctx context.Context, actor auth.Actor, err error) error {
-	telling := errors.Is(err, ErrNotFound) || fault.Is(err, fault.Forbidden)
-	if !telling || s.config.MissRate.Off() || actor.Role == auth.Admin {
-		return err
-	}
-	return cmp.Or(limit.Spend(ctx, s.config.Limiter, "miss:"+limit.AddrKey(actor.Addr), s.config.MissRate, 1, "unknown codes"), err)
 }
 
 func teamOr(named *ref.Team, actor auth.Actor) ref.Team {

@@ -2,9 +2,11 @@ package link
 
 import (
 	"context"
+	"errors"
 	"iter"
 	"time"
 
+	"github.com/shorthop/shorthop/internal/foundation/codec"
 	"github.com/shorthop/shorthop/internal/foundation/fault"
 	"github.com/shorthop/shorthop/internal/foundation/ref"
 )
@@ -29,6 +31,25 @@ type Reader interface {
 type Lookup struct {
 	Link Link
 	Err  error
+}
+
+// IsOutage reports whether an error from a [Reader] leaves open what is stored. [ErrNotFound] and a link
+// that cannot be decoded are answers, so no older copy of the link may stand in for them.
+func IsOutage(err error) bool {
+	return err != nil && !errors.Is(err, ErrNotFound) && !errors.Is(err, codec.ErrUnreadable)
+}
+
+// GetEach is [Reader.GetMany] for a store that has to read one key at a time.
+func GetEach(ctx context.Context, keys []ref.Link, get func(context.Context, ref.Link) (Link, error)) ([]Lookup, error) {
+	results := make([]Lookup, len(keys))
+	for i, key := range keys {
+		l, err := get(ctx, key)
+		if IsOutage(err) {
+			return nil, err
+		}
+		results[i] = Lookup{l, err}
+	}
+	return results, nil
 }
 
 // Store keeps links. It never removes one, and a write is durable when it returns.

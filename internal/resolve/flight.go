@@ -67,18 +67,13 @@ func (r *Resolver) load(ctx context.Context, n cacheKey) (*Entry, error) {
 		r.serveStale(f)
 		r.mu.Unlock()
 	}
-	if isOutage(err) {
+	if link.IsOutage(err) {
 		if stale, ok := r.known.GetIfPresent(n); ok && !stale.provisional {
 			r.count.stale.Add(1)
 			return stale, nil
 		}
 	}
 	return e, err
-}
-
-// isOutage excludes a link that this release cannot read, whose older version must not stand in for it.
-func isOutage(err error) bool {
-	return err != nil && !errors.Is(err, link.ErrNotFound) && !errors.Is(err, codec.ErrUnreadable)
 }
 
 // join returns the flight to wait for, or else the answer. It looks in the caches
@@ -137,7 +132,7 @@ func (r *Resolver) finish(f *flight, found *link.Lookup, at *progress) {
 	default:
 		f.entry = newEntry(&found.Link)
 	}
-	if isOutage(f.err) {
+	if link.IsOutage(f.err) {
 		r.count.failed.Add(1)
 		r.serveStale(f)
 	}

@@ -73,7 +73,7 @@ func (r *Resolver) read(ctx context.Context, flights []*flight, v view) {
 		results = slices.Repeat([]link.Lookup{{Err: err}}, len(flights))
 	}
 	for i, f := range flights {
-		if !isAlias && !isOutage(results[i].Err) {
+		if !isAlias && !link.IsOutage(results[i].Err) {
 			r.count.primary.Add(1)
 		}
 		r.finish(f, &results[i], &v.progress)
@@ -114,7 +114,7 @@ func (s Source) get(ctx context.Context, flights []*flight) ([]link.Lookup, erro
 		return s.Links.GetMany(ctx, keysOf(flights))
 	}
 	l, err := s.alias(ctx, flights[0].key.Link)
-	if isOutage(err) {
+	if link.IsOutage(err) {
 		return nil, err
 	}
 	return []link.Lookup{{Link: l, Err: err}}, nil

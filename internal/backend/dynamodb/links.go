@@ -37,14 +37,7 @@ func (r reader) Get(ctx context.Context, key ref.Link) (link.Link, error) {
 
 // GetMany makes a request for each key. A partition that is throttled fails the call, so visits ask for one key at a time.
 func (r reader) GetMany(ctx context.Context, keys []ref.Link) ([]link.Lookup, error) {
-	results := make([]link.Lookup, len(keys))
-	for i, key := range keys {
-		results[i].Link, results[i].Err = r.Get(ctx, key)
-		if err := results[i].Err; err != nil && !errors.Is(err, link.ErrNotFound) && !errors.Is(err, codec.ErrUnreadable) {
-			return nil, err
-		}
-	}
-	return results, nil
+	return link.GetEach(ctx, keys, r.Get)
 }
 
 type linkStore struct {
@@ -88,13 +81,10 @@ func (s linkStore) Restore(ctx context.Context, links []link.Link) ([]bool, erro
 
 // putLinks calls put with the item of the first link with each key. errCondition means that the key is taken.
 func putLinks(ctx context.Context, links []link.Link, put func(context.Context, item) error) ([]bool, error) {
-	first := make(map[ref.Link]int, len(links))
-	for i := range slices.Backward(links) {
-		first[links[i].Key] = i
-	}
+	firsts := link.FirstOfEachKey(links)
 	stored := make([]bool, len(links))
 	err := putEach(ctx, len(links), func(ctx context.Context, i int) error {
-		if first[links[i].Key] != i {
+		if _, isFirst := slices.BinarySearch(firsts, i); !isFirst {
 			return nil
 		}
 		err := put(ctx, linkItem(&links[i]))

@@ -30,14 +30,14 @@ func (c sharedCache) Get(ctx context.Context, epoch int64, keys []ref.Link) ([]r
 
 func (c sharedCache) Put(ctx context.Context, epoch int64, fills []resolve.Fill) error {
 	fills = slices.Clone(fills)
-	return guard.Do(ctx, c.guard, guard.Op{Name: "cache.Put", Lane: guard.BulkWrite}, func(ctx context.Context) error {
+	return guard.Do(ctx, c.guard, bulkWrite("cache.Put"), func(ctx context.Context) error {
 		return c.inner.Put(ctx, epoch, fills)
 	})
 }
 
 func (c sharedCache) Advance(ctx context.Context, epoch int64, from link.Position, page link.Changes) (link.Position, error) {
 	page.Changes = slices.Clone(page.Changes)
-	return guard.Get(ctx, c.guard, guard.Op{Name: "cache.Advance", Lane: guard.BulkWrite}, func(ctx context.Context) (link.Position, error) {
+	return guard.Get(ctx, c.guard, bulkWrite("cache.Advance"), func(ctx context.Context) (link.Position, error) {
 		return c.inner.Advance(ctx, epoch, from, page)
 	})
 }

@@ -30,18 +30,7 @@ func (s shardedLinks) Get(ctx context.Context, key ref.Link) (l link.Link, err e
 
 // GetMany reads the keys one by one, since each statement goes to one shard.
 func (s shardedLinks) GetMany(ctx context.Context, keys []ref.Link) ([]link.Lookup, error) {
-	results := make([]link.Lookup, len(keys))
-	for i, key := range keys {
-		err := s.db.cluster.shardOf(key.Code).call(ctx, guard.Read, func(ctx context.Context) error {
-			found, err := s.linkStore.GetMany(ctx, keys[i:i+1])
-			copy(results[i:], found)
-			return err
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return results, nil
+	return link.GetEach(ctx, keys, s.Get)
 }
 
 func (s shardedLinks) Update(ctx context.Context, l link.Link, by link.Author) error {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/shorthop/shorthop/internal/foundation/job"
 )
 
 // migrationLock is "shorthop" in ASCII: the advisory lock under which one node migrates while the rest wait.
@@ -32,9 +34,7 @@ func lockMigrations(ctx context.Context, conns *sql.DB) (*sql.Tx, error) {
 		if err := errors.Join(err, tx.Rollback()); err != nil {
 			return nil, err
 		}
-		select {
-		case <-time.After(lockRetryInterval):
-		case <-ctx.Done():
+		if !job.Sleep(ctx, lockRetryInterval) {
 			return nil, fmt.Errorf("waiting for another node to migrate: %w", ctx.Err())
 		}
 	}

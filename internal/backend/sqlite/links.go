@@ -49,12 +49,9 @@ func (s linkStore) Restore(ctx context.Context, links []link.Link) ([]bool, erro
 
 func (s linkStore) insert(ctx context.Context, links []link.Link, logged bool) ([]bool, error) {
 	rows := make([]linkRow, len(links))
-	order := make([]int, 0, len(links))
-	seen := make(map[ref.Link]bool, len(links))
-	for i := range links {
-		if key := links[i].Key; !seen[key] {
-			seen[key], rows[i], order = true, newLinkRow(&links[i]), append(order, i)
-		}
+	order := link.FirstOfEachKey(links)
+	for _, i := range order {
+		rows[i] = newLinkRow(&links[i])
 	}
 	// In order, links of one moment get their IDs without a search for a free one.
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(rows[a].created, rows[b].created) })

@@ -48,11 +48,10 @@ func (s recordStore) Fill(ctx context.Context, records []record.Record) error {
 	return fault.Wrap("storing records", s.db.write(ctx, func(tx *transaction) error {
 		now := time.Now().UnixMilli()
 		for _, r := range records {
-			expires := sql.NullInt64{Int64: r.ExpiresAt.UnixMilli(), Valid: !r.ExpiresAt.IsZero()}
 			_, err := tx.exec(`INSERT INTO records VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
 				SET listed = excluded.listed, version = excluded.version, value = excluded.value, expires_ms = excluded.expires_ms
 				WHERE expires_ms <= ?`,
-				r.Bucket.Name, r.Key, r.Bucket.Listed, r.Version, r.Value, expires, now)
+				r.Bucket.Name, r.Key, r.Bucket.Listed, r.Version, r.Value, expiryOf(r), now)
 			if err != nil {
 				return err
 			}
@@ -95,10 +94,12 @@ func recordVersion(tx *transaction, bucket record.Bucket, key string) (int64, er
 }
 
 func replaceRecord(tx *transaction, r record.Record) error {
-	expires := sql.NullInt64{Int64: r.ExpiresAt.UnixMilli(), Valid: !r.ExpiresAt.IsZero()}
-	_, err := tx.exec(`REPLACE INTO records VALUES (?, ?, ?, ?, ?, ?)`,
-		r.Bucket.Name, r.Key, r.Bucket.Listed, r.Version, r.Value, expires)
+	_, err := tx.exec(`REPLACE INTO records VALUES (?, ?, ?, ?, ?, ?)`, r.Bucket.Name, r.Key, r.Bucket.Listed, r.Version, r.Value, expiryOf(r))
 	return err
+}
+
+func expiryOf(r record.Record) sql.NullInt64 {
+	return sql.NullInt64{Int64: r.ExpiresAt.UnixMilli(), Valid: !r.ExpiresAt.IsZero()}
 }
 
 func (s recordStore) Delete(ctx context.Context, bucket record.Bucket, key string) error {

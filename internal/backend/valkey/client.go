@@ -5,8 +5,6 @@ package valkey
 import (
 	"cmp"
 	"context"
-	"crypto/hmac"
-	"crypto/sha256"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -18,6 +16,7 @@ import (
 
 	driver "github.com/valkey-io/valkey-go"
 
+	"github.com/shorthop/shorthop/internal/foundation/digest"
 	"github.com/shorthop/shorthop/internal/foundation/job"
 )
 
@@ -127,7 +126,6 @@ func (c *Client) driver() (driver.Client, error) {
 
 // hide returns a name for text that cannot be traced back to it without the secret.
 func (c *Client) hide(text string) string {
-	mac := hmac.New(sha256.New, c.secret)
-	mac.Write([]byte(text))
-	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil)[:15])
+	sum := digest.Keyed(c.secret, text)
+	return base64.RawURLEncoding.EncodeToString(sum[:15])
 }

@@ -55,3 +55,11 @@ func ParseNetwork(text string) (netip.Prefix, error) {
 func (s Set) Contains(addr netip.Addr) bool {
 	return slices.ContainsFunc(s, func(network netip.Prefix) bool { return network.Contains(addr) })
 }
+
+// Subscriber returns the network that stands for one client: an IPv4 address alone, or the /64 of an IPv6 address,
+// since a subscriber gets all of that and its devices keep changing the rest. It is zero for the zero address.
+func Subscriber(addr netip.Addr) netip.Prefix {
+	addr = addr.Unmap()
+	network, _ := addr.Prefix(min(addr.BitLen(), 64)) // fails only for a length that the address cannot have
+	return network
+}

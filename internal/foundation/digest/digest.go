@@ -2,6 +2,7 @@
 package digest
 
 import (
+	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
 	"crypto/subtle"
@@ -20,6 +21,13 @@ func NewSecret() string { return strings.ToLower(rand.Text()) }
 
 // Of returns the hash of text.
 func Of(text string) Sum { return sha256.Sum256([]byte(text)) }
+
+// Keyed returns the HMAC of text. Without the key, nobody can make it or check a guess at the text against it.
+func Keyed(key []byte, text string) Sum {
+	mac := hmac.New(sha256.New, key)
+	mac.Write([]byte(text))
+	return Sum(mac.Sum(nil))
+}
 
 func (s Sum) String() string { return hex.EncodeToString(s[:]) }
 

@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"time"
 
+	"github.com/shorthop/shorthop/internal/foundation/cidr"
 	"github.com/shorthop/shorthop/internal/foundation/fault"
 )
 
@@ -50,12 +51,12 @@ func Spend(ctx context.Context, limiter Limiter, key string, rate Rate, n int, w
 	return Exceeded(what, wait)
 }
 
-// AddrKey names the client at addr. An IPv6 client is its /64, since one subscriber has all of it.
+// AddrKey names the client at addr. An IPv6 client is its [cidr.Subscriber] network.
 // The key shows the address, so a Limiter that shares its keys must hash them under a secret.
 func AddrKey(addr netip.Addr) string {
 	addr = addr.Unmap()
 	if addr.Is6() {
-		return netip.PrefixFrom(addr, 64).Masked().String()
+		return cidr.Subscriber(addr).String()
 	}
 	return addr.String()
 }

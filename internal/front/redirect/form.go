@@ -1,14 +1,12 @@
 package redirect
 
 import (
-	"crypto/hmac"
-	"crypto/sha256"
 	"encoding/binary"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 
+	"github.com/shorthop/shorthop/internal/foundation/digest"
 	"github.com/shorthop/shorthop/internal/foundation/limit"
 	"github.com/shorthop/shorthop/internal/foundation/password"
 	"github.com/shorthop/shorthop/internal/front/server"
@@ -62,7 +60,6 @@ func (f form) attempt(v *visit) clicklimit.Attempt {
 	if len(f.token) < minTokenBytes {
 		return clicklimit.NoAttempt
 	}
-	mac := hmac.New(sha256.New, []byte(f.token))
-	fmt.Fprintf(mac, "%s\n%s", limit.AddrKey(v.Client.Addr), v.http.Request.Header.UserAgent())
-	return clicklimit.Attempt(binary.BigEndian.Uint64(mac.Sum(nil)))
+	sum := digest.Keyed([]byte(f.token), limit.AddrKey(v.Client.Addr)+"\n"+string(v.http.Request.Header.UserAgent()))
+	return clicklimit.Attempt(binary.BigEndian.Uint64(sum[:]))
 }

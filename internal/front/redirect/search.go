@@ -155,7 +155,7 @@ func (s *search) takeToken() time.Duration {
 	if s.missKey != "" || s.v.Client.Exempt || s.h.config.MissRate.Off() {
 		return 0
 	}
-	key := missKey(s.v)
+	key := link.MissKey(s.v.Client.Addr)
 	wait := s.h.config.Limiter.Take(s.ctx, key, s.h.config.MissRate, 1)
 	if wait == 0 {
 		s.missKey = key
@@ -175,11 +175,8 @@ func (s *search) releaseToken(refund bool) {
 }
 
 func (s *search) holding() *atomic.Int32 {
-	return &s.h.holding[crc32.ChecksumIEEE(readOnly(missKey(s.v)))%uint32(len(s.h.holding))]
+	return &s.h.holding[crc32.ChecksumIEEE(readOnly(link.MissKey(s.v.Client.Addr)))%uint32(len(s.h.holding))]
 }
-
-// missKey names the bucket that every route draws on if it can tell whether a code exists.
-func missKey(v *visit) string { return "miss:" + limit.AddrKey(v.Client.Addr) }
 
 func (s *search) startSpan() {
 	if s.span != nil || s.h.config.Tracer == nil {

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/valyala/fasthttp"
+
+	"github.com/shorthop/shorthop/internal/foundation/cidr"
 )
 
 const (
@@ -79,8 +81,7 @@ type connCounts struct {
 
 // networkOf returns what a peer's connections are counted under, and false for a proxy, declared or not.
 func networkOf(peer Client) (netip.Prefix, bool) {
-	network, _ := peer.Addr.Prefix(min(peer.Addr.BitLen(), 64))
-	return network, peer.Addr.IsValid() && !peer.Proxied && !peer.Exempt
+	return cidr.Subscriber(peer.Addr), peer.Addr.IsValid() && !peer.Proxied && !peer.Exempt
 }
 
 func (c *connCounts) enter(peer Client) bool {
