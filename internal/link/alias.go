@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/shorthop/shorthop/internal/foundation/fault"
@@ -92,4 +93,12 @@ func checkImportedCode(code string) error {
 		return errCodeSyntax
 	}
 	return nil
+}
+
+// fold returns the form that all spellings of text share, whatever their case or composition. It keeps accents.
+func fold(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return strings.ToLower(text) // the same result at a tenth of the cost
+	}
+	return norm.NFC.String(cases.Fold().String(norm.NFD.String(text)))
 }

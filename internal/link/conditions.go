@@ -1,20 +1,16 @@
 package link
 
 import (
-	"net/netip"
-	"net/url"
 	"slices"
 	"strings"
-	"time"
+
+	"golang.org/x/text/language"
 
 	"github.com/shorthop/shorthop/internal/foundation/cidr"
 	"github.com/shorthop/shorthop/internal/foundation/fault"
 )
 
-// This file has the conditions that the first release does not know: browsers, cities, networks, the query and the time.
-//
-// Its nodes refuse a stored link that has one, as package codec makes them do for any unknown field, and answer 503.
-// Its clients drop the fields that they do not know, which [checkNoneDropped] guards against.
+// This file checks the values of a rule's conditions, and gives them their stored form. Route matches visitors against them.
 
 const (
 	maxCityBytes      = 200
@@ -24,10 +20,82 @@ const (
 	maxConditionBytes = 8192
 )
 
-// Parameter is a condition on the query of a visit.
-type Parameter struct {
-	Name  string `json:"name" cbor:"1,keyasint"`
-	Value string `json:"value,omitempty" cbor:"2,keyasint,omitempty"` // empty for any
+// What a rule can ask for.
+var (
+	Systems  = []string{"android", "chromeos", "ios", "linux", "macos", "windows"}
+	Devices  = []string{"desktop", "mobile", "tablet", "tv"}
+	Browsers = []string{
+		"android browser", "android webview", "chrome", "duckduckgo", "edge", "facebook", "firefox", "google app", "instagram", "internet explorer",
+		"linkedin", "opera", "safari", "samsung internet", "snapchat", "tiktok", "uc browser", "vivaldi", "wechat", "yandex",
+	}
+)
+
+// A listCondition is a condition of a rule that holds if the visitor has any of its values.
+type listCondition struct {
+	name   string
+	values *[]string
+	parse  func(string) (string, bool)
+	want   string // what parse takes
+}
+
+var (
+	anySystem  = "one of " + strings.Join(Systems, ", ")
+	anyDevice  = "one of " + strings.Join(Devices, ", ")
+	anyBrowser = "one of " + strings.Join(Browsers, ", ")
+)
+
+func (r *Rule) listConditions() []listCondition {
+	return []listCondition{
+		{"countries", &r.Countries, parseCountry, "a two-letter country code, such as GB"},
+		{"languages", &r.Languages, parseLanguage, "a language tag, such as de or pt-BR"},
+		{"systems", &r.Systems, oneOf(Systems), anySystem},
+		{"devices", &r.Devices, oneOf(Devices), anyDevice},
+		{"browsers", &r.Browsers, oneOf(Browsers), anyBrowser},
+		{"cities", &r.Cities, parseCity, `a city, such as "Paris" or "Paris, Texas, US"`},
+		{"networks", &r.Networks, normalizeNetwork, "an address or a network, such as 192.0.2.0/24"},
+	}
+}
+
+func (l listCondition) normalize() ([]string, error) {
+	if len(*l.values) > maxRuleValues {
+		return nil, errTooManyValues(l.name)
+	}
+	var values []string
+	for _, text := range *l.values {
+		value, ok := l.parse(strings.TrimSpace(text))
+		if !ok {
+			return nil, fault.Field(l.name, "%.40q is not %s.", text, l.want)
+		}
+		if !slices.Contains(values, value) {
+			values = append(values, value)
+		}
+	}
+	return values, nil
+}
+
+func errTooManyValues(condition string) error {
+	return fault.Field(condition, "A condition can list at most %d values.", maxRuleValues)
+}
+
+// parseCountry also reads UK, which people write for GB.
+func parseCountry(text string) (string, bool) {
+	region, err := language.ParseRegion(text)
+	region = region.Canonicalize()
+	return region.String(), err == nil && len(text) == 2 && region.IsCountry()
+}
+
+// parseLanguage gives a tag the form that a visitor's gets, in which iw is he and tl is fil.
+func parseLanguage(text string) (string, bool) {
+	const longestTag = 35 // by RFC 5646
+	tag, err := language.Parse(text)
+	return strings.ToLower(tag.String()), err == nil && len(text) <= longestTag && !tag.IsRoot()
+}
+
+func oneOf(known []string) func(string) (string, bool) {
+	return func(text string) (string, bool) {
+		value := strings.ToLower(text)
+		return value, slices.Contains(known, value)
+	}
 }
 
 // parseCity takes a name, which its region and its country can follow, as in "Paris, Texas, US".
@@ -40,26 +108,10 @@ func parseCity(text string) (string, bool) {
 	return strings.Join(parts, ", "), err == nil && !slices.Contains(parts, "") && !strings.Contains(city, ";")
 }
 
-// inCity reports whether a visitor's city has the name of the wanted one, and whatever else that gives.
-func inCity(city, wanted string) bool {
-	name, _, _ := strings.Cut(city, ", ")
-	wantedName, places, narrowed := strings.Cut(wanted, ", ")
-	if !strings.EqualFold(name, wantedName) {
-		return false
-	}
-	known := strings.Split(city, ", ")
-	return !narrowed || !slices.ContainsFunc(strings.Split(places, ", "), func(place string) bool { return !allows(known, place, strings.EqualFold) })
-}
-
 // normalizeNetwork returns a network, or a single address, as a rule stores it.
 func normalizeNetwork(text string) (string, bool) {
 	network, err := cidr.ParseNetwork(text)
 	return network.Masked().String(), err == nil && !network.Addr().Is4In6()
-}
-
-func inNetwork(addr netip.Addr, wanted string) bool {
-	network, _ := netip.ParsePrefix(wanted) // one that is not valid contains nothing
-	return network.Contains(addr.Unmap().WithZone(""))
 }
 
 func normalizeParameters(typed []Parameter) (parameters []Parameter, err error) {
@@ -82,15 +134,6 @@ func normalizeParameters(typed []Parameter) (parameters []Parameter, err error) 
 	return parameters, nil
 }
 
-// hasParameters reports whether a query has every name that is wanted, with one of the values wanted for it.
-func hasParameters(query url.Values, wanted []Parameter) bool {
-	met := map[string]bool{}
-	for _, p := range wanted {
-		met[p.Name] = met[p.Name] || query.Has(p.Name) && (p.Value == "" || slices.Contains(query[p.Name], p.Value))
-	}
-	return !slices.ContainsFunc(wanted, func(p Parameter) bool { return !met[p.Name] })
-}
-
 func (r *Rule) normalizePeriod() error {
 	r.After, r.Before = storedTime(r.After), storedTime(r.Before)
 	switch {
@@ -104,18 +147,6 @@ func (r *Rule) normalizePeriod() error {
 	return nil
 }
 
-// UntilRulesChange returns d, or the time until the period of a rule starts or ends if that is less.
-func (l *Link) UntilRulesChange(d time.Duration, now time.Time) time.Duration {
-	for i := range l.Rules {
-		for _, edge := range []time.Time{l.Rules[i].After, l.Rules[i].Before} {
-			if edge.After(now) {
-				d = min(d, edge.Sub(now))
-			}
-		}
-	}
-	return d
-}
-
 func (r *Rule) conditionBytes() (size int) {
 	for _, text := range slices.Concat(r.Cities, r.Networks) {
 		size += len(text) + 1
@@ -124,24 +155,4 @@ func (r *Rule) conditionBytes() (size int) {
 		size += len(p.Name) + len(p.Value) + 1
 	}
 	return size
-}
-
-// namesLaterConditions reports whether r has a condition of this file, even as an empty list.
-func (r *Rule) namesLaterConditions() bool {
-	return r.Browsers != nil || r.Cities != nil || r.Networks != nil || r.Query != nil || !r.After.IsZero() || !r.Before.IsZero()
-}
-
-// checkNoneDropped refuses rules that look as if a program read the stored ones, lost the conditions
-// that it does not know, and sent the rest back. They would take visitors whom they were not meant for.
-func checkNoneDropped(stored, sent []Rule) error {
-	if slices.ContainsFunc(sent, func(r Rule) bool { return r.namesLaterConditions() }) {
-		return nil
-	}
-	for i, rule := range sent {
-		if slices.ContainsFunc(stored, func(old Rule) bool { return old.Name == rule.Name && old.namesLaterConditions() }) {
-			return inRule(i, fault.New(fault.Conflict, "conditions_dropped",
-				`It would lose conditions that older programs do not know. Upgrade the program, or, to remove them, give the rule "query": [].`))
-		}
-	}
-	return nil
 }

@@ -1,9 +1,7 @@
 package link
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"time"
 
 	"github.com/shorthop/shorthop/internal/auth"
@@ -12,12 +10,7 @@ import (
 	"github.com/shorthop/shorthop/internal/foundation/ref"
 )
 
-const maxUpdateTries = 20
-
-var (
-	errPurged    = fault.New(fault.Gone, "link_purged", "This link was purged and cannot be brought back. Its code goes to no other team.")
-	errUnchanged = errors.New("the link needs no write")
-)
+var errPurged = fault.New(fault.Gone, "link_purged", "This link was purged and cannot be brought back. Its code goes to no other team.")
 
 // Edit changes a link. Unlike a create, it takes an expiry in the past, which ends the link now.
 func (s *Service) Edit(ctx context.Context, actor auth.Actor, key ref.Link, patch Patch) (Link, error) {
@@ -102,58 +95,3 @@ func (s *Service) undelete(l *Link) error {
 	l.DeletedAt, l.Block = time.Time{}, s.Verdict(l)
 	return nil
 }
-
-func (s *Service) updateAs(ctx context.Context, actor auth.Actor, key ref.Link, change func(*Link) error) (Link, error) {
-	if err := actor.MayChange(); err != nil {
-		return Link{}, err
-	}
-	l, err := s.update(ctx, authorOf(actor), key, func(l *Link) error {
-		if err := actor.MayWrite(l.Team); err != nil {
-			return err
-		}
-		return change(l)
-	})
-	return l, s.countMiss(ctx, actor, err)
-}
-
-// update applies change to the stored link, again if another writer gets in between.
-// A change that changes nothing is not written.
-func (s *Service) update(ctx context.Context, by Author, key ref.Link, change func(*Link) error) (Link, error) {
-	return s.rewrite(ctx, by, key, func(l *Link) error {
-		before := l.Encode()
-		if err := change(l); err != nil || !bytes.Equal(before, l.Encode()) {
-			return err
-		}
-		return errUnchanged
-	})
-}
-
-// rewrite is update, but writes a new version unless change returns errUnchanged.
-// Every write is conditional on a version, so after this one no earlier write can still land.
-func (s *Service) rewrite(ctx context.Context, by Author, key ref.Link, change func(*Link) error) (Link, error) {
-	for range maxUpdateTries {
-		l, err := s.Lookup(ctx, key)
-		if err != nil {
-			return Link{}, err
-		}
-		before := l.Encode()
-		if err = change(&l); err == nil {
-			if !bytes.Equal(before, l.Encode()) {
-				l.UpdatedAt = s.now()
-			}
-			l.Version++
-			if err = s.store.Update(ctx, l, by); errors.Is(err, ErrChanged) {
-				continue
-			}
-		}
-		if err != nil && !errors.Is(err, errUnchanged) {
-			return Link{}, err
-		}
-		s.announce(ctx, []Link{l})
-		return l, nil
-	}
-	return Link{}, ErrChanged
-}
-
-// sameState reports whether two copies of a link would be stored alike.
-func sameState(a, b *Link) bool { return bytes.Equal(a.Encode(), b.Encode()) }

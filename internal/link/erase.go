@@ -52,31 +52,6 @@ func (s *Service) erase(ctx context.Context, key ref.Link) error {
 	return nil
 }
 
-// replaceTombstone stores a new link over the tombstone that the caller saw. It returns [ErrChanged]
-// if that is no longer there, and [ErrBusy] while another holds the lock.
-func (s *Service) replaceTombstone(ctx context.Context, tombstone, l *Link) error {
-	l.Version, l.CreatedAt = tombstone.Version+1, tombstone.CreatedAt
-	var raced bool
-	err := job.NewLeases(s.records).Lock(ctx, lockName(l.Key), func(ctx context.Context) error {
-		current, err := s.store.Get(ctx, l.Key)
-		if raced = current.Version != tombstone.Version; err != nil || raced {
-			return err
-		}
-		if err := s.erase(ctx, l.Key); err != nil {
-			return err
-		}
-		if err := s.store.Update(ctx, *l, l.creator()); err != nil {
-			return err
-		}
-		s.announce(ctx, []Link{*l})
-		return nil
-	})
-	if err == nil && raced {
-		return ErrChanged
-	}
-	return err
-}
-
 // eraseRevisions removes the options and the password from the stored revisions of a purged link.
 func (s *Service) eraseRevisions(ctx context.Context, key ref.Link) error {
 	history := s.store.History()

@@ -1,5 +1,3 @@
-// Package link defines a short link and the rules for making and changing one.
-// The API, the web app and the importers all go through its [Service].
 package link
 
 import (
@@ -33,35 +31,6 @@ type Link struct {
 	Block           Block
 	Purged          bool // only a tombstone is left
 }
-
-// Rule sends some visitors to another target. It has either conditions, all of which
-// must hold, or a weight, which is its share of the visitors whom no condition matches.
-type Rule struct {
-	Name      string   `json:"name,omitempty" cbor:"1,keyasint,omitempty"` // the variant that statistics report
-	URL       string   `json:"url" cbor:"2,keyasint" option:"target"`
-	Countries []string `json:"countries,omitempty" cbor:"3,keyasint,omitempty"` // ISO 3166-1 alpha-2, upper case
-	Systems   []string `json:"systems,omitempty" cbor:"4,keyasint,omitempty"`   // from Systems
-	Devices   []string `json:"devices,omitempty" cbor:"5,keyasint,omitempty"`   // from Devices
-	Languages []string `json:"languages,omitempty" cbor:"6,keyasint,omitempty"` // BCP 47, lower case; "pt" covers "pt-br"
-	Weight    int      `json:"weight,omitempty" cbor:"7,keyasint,omitempty"`
-
-	Browsers []string    `json:"browsers,omitempty" cbor:"8,keyasint,omitempty"`  // from Browsers
-	Cities   []string    `json:"cities,omitempty" cbor:"9,keyasint,omitempty"`    // "Paris", or "Paris, FR"
-	Networks []string    `json:"networks,omitempty" cbor:"10,keyasint,omitempty"` // in CIDR notation
-	Query    []Parameter `json:"query,omitempty" cbor:"11,keyasint,omitempty"`
-	After    time.Time   `json:"after,omitzero" cbor:"12,keyasint,omitzero"` // from this moment on
-	Before   time.Time   `json:"before,omitzero" cbor:"13,keyasint,omitzero"`
-}
-
-// What a rule can ask for.
-var (
-	Systems  = []string{"android", "chromeos", "ios", "linux", "macos", "windows"}
-	Devices  = []string{"desktop", "mobile", "tablet", "tv"}
-	Browsers = []string{
-		"android browser", "android webview", "chrome", "duckduckgo", "edge", "facebook", "firefox", "google app", "instagram", "internet explorer",
-		"linkedin", "opera", "safari", "samsung internet", "snapchat", "tiktok", "uc browser", "vivaldi", "wechat", "yandex",
-	}
-)
 
 // Origin says where a link's code came from.
 type Origin uint8

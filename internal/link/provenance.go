@@ -2,7 +2,6 @@ package link
 
 import (
 	"context"
-	"errors"
 
 	"github.com/shorthop/shorthop/internal/foundation/record"
 )
@@ -93,6 +92,3 @@ func (s *Service) StandsFor(l *Link, p *Provenance, target string) bool {
 	nonce := importNonce(rowIdentity(l.Key, row.URL))
 	return l.URL == row.URL || l.Nonce == nonce || p.Row == nonce
 }
-
-// raced reports whether a write failed only because another came first.
-func raced(err error) bool { return errors.Is(err, ErrChanged) || errors.Is(err, record.ErrConflict) }

@@ -113,3 +113,40 @@ func (l *Link) lot(v Visitor) uint64 {
 	sum := sha256.Sum256([]byte(l.Key.String() + "\n" + addr.String() + "\n" + v.UserAgent))
 	return binary.BigEndian.Uint64(sum[:])
 }
+
+// inCity reports whether a visitor's city has the name of the wanted one, and whatever else that gives.
+func inCity(city, wanted string) bool {
+	name, _, _ := strings.Cut(city, ", ")
+	wantedName, places, narrowed := strings.Cut(wanted, ", ")
+	if !strings.EqualFold(name, wantedName) {
+		return false
+	}
+	known := strings.Split(city, ", ")
+	return !narrowed || !slices.ContainsFunc(strings.Split(places, ", "), func(place string) bool { return !allows(known, place, strings.EqualFold) })
+}
+
+func inNetwork(addr netip.Addr, wanted string) bool {
+	network, _ := netip.ParsePrefix(wanted) // one that is not valid contains nothing
+	return network.Contains(addr.Unmap().WithZone(""))
+}
+
+// hasParameters reports whether a query has every name that is wanted, with one of the values wanted for it.
+func hasParameters(query url.Values, wanted []Parameter) bool {
+	met := map[string]bool{}
+	for _, p := range wanted {
+		met[p.Name] = met[p.Name] || query.Has(p.Name) && (p.Value == "" || slices.Contains(query[p.Name], p.Value))
+	}
+	return !slices.ContainsFunc(wanted, func(p Parameter) bool { return !met[p.Name] })
+}
+
+// UntilRulesChange returns d, or the time until the period of a rule starts or ends if that is less.
+func (l *Link) UntilRulesChange(d time.Duration, now time.Time) time.Duration {
+	for i := range l.Rules {
+		for _, edge := range []time.Time{l.Rules[i].After, l.Rules[i].Before} {
+			if edge.After(now) {
+				d = min(d, edge.Sub(now))
+			}
+		}
+	}
+	return d
+}

@@ -3,10 +3,7 @@ package link
 import (
 	"cmp"
 	"fmt"
-	"slices"
-	"strings"
-
-	"golang.org/x/text/language"
+	"time"
 
 	"github.com/shorthop/shorthop/internal/foundation/fault"
 )
@@ -21,6 +18,31 @@ const (
 	// DefaultVariant is reported for the visitors of a link with rules whom none of them sends elsewhere.
 	DefaultVariant = "default"
 )
+
+// Rule sends some visitors to another target. It has either conditions, all of which
+// must hold, or a weight, which is its share of the visitors whom no condition matches.
+type Rule struct {
+	Name      string   `json:"name,omitempty" cbor:"1,keyasint,omitempty"` // the variant that statistics report
+	URL       string   `json:"url" cbor:"2,keyasint" option:"target"`
+	Countries []string `json:"countries,omitempty" cbor:"3,keyasint,omitempty"` // ISO 3166-1 alpha-2, upper case
+	Systems   []string `json:"systems,omitempty" cbor:"4,keyasint,omitempty"`   // from Systems
+	Devices   []string `json:"devices,omitempty" cbor:"5,keyasint,omitempty"`   // from Devices
+	Languages []string `json:"languages,omitempty" cbor:"6,keyasint,omitempty"` // BCP 47, lower case; "pt" covers "pt-br"
+	Weight    int      `json:"weight,omitempty" cbor:"7,keyasint,omitempty"`
+
+	Browsers []string    `json:"browsers,omitempty" cbor:"8,keyasint,omitempty"`  // from Browsers
+	Cities   []string    `json:"cities,omitempty" cbor:"9,keyasint,omitempty"`    // "Paris", or "Paris, FR"
+	Networks []string    `json:"networks,omitempty" cbor:"10,keyasint,omitempty"` // in CIDR notation
+	Query    []Parameter `json:"query,omitempty" cbor:"11,keyasint,omitempty"`
+	After    time.Time   `json:"after,omitzero" cbor:"12,keyasint,omitzero"` // from this moment on
+	Before   time.Time   `json:"before,omitzero" cbor:"13,keyasint,omitzero"`
+}
+
+// Parameter is a condition on the query of a visit.
+type Parameter struct {
+	Name  string `json:"name" cbor:"1,keyasint"`
+	Value string `json:"value,omitempty" cbor:"2,keyasint,omitempty"` // empty for any
+}
 
 func normalizeRules(typed []Rule) ([]Rule, error) {
 	if len(typed) > MaxRules {
@@ -51,39 +73,13 @@ func inRule(index int, err error) error {
 	return fault.New(cause.Kind, code, "Rule %d: %s", index+1, cause.Detail).In("rules").At(fmt.Sprintf("%d.%s", index, cmp.Or(cause.Field, "url")))
 }
 
-// A list is a condition of a rule that holds if the visitor has any of its values.
-type list struct {
-	name   string
-	values *[]string
-	parse  func(string) (string, bool)
-	want   string // what parse takes
-}
-
-var (
-	anySystem  = "one of " + strings.Join(Systems, ", ")
-	anyDevice  = "one of " + strings.Join(Devices, ", ")
-	anyBrowser = "one of " + strings.Join(Browsers, ", ")
-)
-
-func (r *Rule) lists() []list {
-	return []list{
-		{"countries", &r.Countries, parseCountry, "a two-letter country code, such as GB"},
-		{"languages", &r.Languages, parseLanguage, "a language tag, such as de or pt-BR"},
-		{"systems", &r.Systems, oneOf(Systems), anySystem},
-		{"devices", &r.Devices, oneOf(Devices), anyDevice},
-		{"browsers", &r.Browsers, oneOf(Browsers), anyBrowser},
-		{"cities", &r.Cities, parseCity, `a city, such as "Paris" or "Paris, Texas, US"`},
-		{"networks", &r.Networks, normalizeNetwork, "an address or a network, such as 192.0.2.0/24"},
-	}
-}
-
 func (r Rule) normalize(index int) (Rule, error) {
 	name, err := normalizeText("name", r.Name, maxRuleNameBytes)
 	if err != nil {
 		return r, err
 	}
 	r.Name = cmp.Or(name, fmt.Sprintf("rule %d", index+1))
-	for _, l := range r.lists() {
+	for _, l := range r.listConditions() {
 		if *l.values, err = l.normalize(); err != nil {
 			return r, err
 		}
@@ -106,46 +102,4 @@ func (r Rule) normalize(index int) (Rule, error) {
 // conditional takes a rule in its stored form, which has no empty list.
 func (r *Rule) conditional() bool {
 	return len(r.Countries)+len(r.Systems)+len(r.Devices)+len(r.Languages) > 0 || r.namesLaterConditions()
-}
-
-func errTooManyValues(condition string) error {
-	return fault.Field(condition, "A condition can list at most %d values.", maxRuleValues)
-}
-
-func (l list) normalize() ([]string, error) {
-	if len(*l.values) > maxRuleValues {
-		return nil, errTooManyValues(l.name)
-	}
-	var values []string
-	for _, text := range *l.values {
-		value, ok := l.parse(strings.TrimSpace(text))
-		if !ok {
-			return nil, fault.Field(l.name, "%.40q is not %s.", text, l.want)
-		}
-		if !slices.Contains(values, value) {
-			values = append(values, value)
-		}
-	}
-	return values, nil
-}
-
-// parseCountry also reads UK, which people write for GB.
-func parseCountry(text string) (string, bool) {
-	region, err := language.ParseRegion(text)
-	region = region.Canonicalize()
-	return region.String(), err == nil && len(text) == 2 && region.IsCountry()
-}
-
-// parseLanguage gives a tag the form that a visitor's gets, in which iw is he and tl is fil.
-func parseLanguage(text string) (string, bool) {
-	const longestTag = 35 // by RFC 5646
-	tag, err := language.Parse(text)
-	return strings.ToLower(tag.String()), err == nil && len(text) <= longestTag && !tag.IsRoot()
-}
-
-func oneOf(known []string) func(string) (string, bool) {
-	return func(text string) (string, bool) {
-		value := strings.ToLower(text)
-		return value, slices.Contains(known, value)
-	}
 }

@@ -73,10 +73,3 @@ func (s *Server) bridge(ctx *fasthttp.RequestCtx, handler http.Handler, path []b
 		ctx.Response.SetBodyRaw(w.piece.Bytes())
 	}
 }
-
-func answerOverloaded(ctx *fasthttp.RequestCtx) {
-	ctx.SetStatusCode(http.StatusServiceUnavailable)
-	ctx.SetContentType("application/problem+json")
-	ctx.Response.Header.Set(fasthttp.HeaderRetryAfter, "1")
-	ctx.SetBodyString(limit.OverloadedProblem)
-}

@@ -123,10 +123,6 @@ func (s *Server) answerReadiness(ctx *fasthttp.RequestCtx) {
 	answer(ctx, http.StatusOK, "ready")
 }
 
-func notFound(ctx *fasthttp.RequestCtx) {
-	answer(ctx, http.StatusNotFound, "Nothing is served at this path.")
-}
-
 // view reads b as a string without copying it. The result must not outlive the request.
 func view(b []byte) string {
 	return unsafe.String(unsafe.SliceData(b), len(b)) //nolint:gosec // see above
