@@ -128,7 +128,8 @@ func (g *Generator) lease(ctx context.Context, want int) error {
 
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.leased = end; end > Space {
+	g.leased = end
+	if end > Space {
 		return errExhausted
 	}
 	g.ids = append(g.ids, block{next: end - blockSize, end: end})

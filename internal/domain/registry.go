@@ -82,7 +82,8 @@ func (d *Registry) replace(rows []record.Row[Domain]) {
 	}
 	for _, row := range rows {
 		domain := row.Value
-		if domain.Host = row.Key; row.Key == defaultDomainKey {
+		domain.Host = row.Key
+		if row.Key == defaultDomainKey {
 			domain.Host = primary.Host
 			*primary = domain
 			continue

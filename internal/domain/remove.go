@@ -16,23 +16,24 @@ var (
 	errRemoved = fault.New(fault.Invalid, "unknown_domain", "This domain has been removed. An admin can add it again.").In("domain")
 )
 
-// fate is stored once for a domain's ID, by its first link or by its removal, whichever comes first.
-type fate uint8
+// usageState is stored once for a domain's ID: by the create of its first link or by its removal, whichever comes first.
+// The other then fails, so no link is ever stored on a removed domain.
+type usageState uint8
 
 const (
-	used fate = iota + 1
+	used usageState = iota + 1
 	removed
 )
 
 // Usage keeps a domain from being removed while it gets its first link, even from a node whose [Registry] is behind.
 type Usage struct {
-	fates record.Table[fate]
-	used  sync.Map // of ref.Domain; bounded by Max, since none of these is ever removed
+	states record.Table[usageState]
+	used   sync.Map // of ref.Domain; bounded by Max, since none of these is ever removed
 }
 
 // NewUsage returns a Usage that writes to records, which must be the primary.
 func NewUsage(records record.Store) *Usage {
-	return &Usage{fates: record.NewTable[fate](records, record.Bucket{Name: "domain-fates"})}
+	return &Usage{states: record.NewTable[usageState](records, record.Bucket{Name: "domain-fates"})}
 }
 
 // Mark must succeed before a link is stored on a domain. It calls the store once for each.
@@ -50,9 +51,9 @@ func (u *Usage) Mark(ctx context.Context, id ref.Domain) error {
 	return err
 }
 
-// decide gives a domain a fate, or returns refusal if it has the other.
-func (u *Usage) decide(ctx context.Context, id ref.Domain, wanted fate, refusal error) error {
-	held, err := u.fates.Claim(ctx, record.Row[fate]{Key: fmt.Sprint(id), Value: wanted})
+// decide stores a domain's state, or returns refusal if the other state is stored already.
+func (u *Usage) decide(ctx context.Context, id ref.Domain, wanted usageState, refusal error) error {
+	held, err := u.states.Claim(ctx, record.Row[usageState]{Key: fmt.Sprint(id), Value: wanted})
 	if err == nil && held.Value != wanted {
 		return refusal
 	}
@@ -69,7 +70,7 @@ func (s *Service) Remove(ctx context.Context, actor auth.Actor, host string) err
 		return errDefault
 	}
 	usage := NewUsage(s.records)
-	known, err := usage.fates.GetOrNew(ctx, fmt.Sprint(domain.ID))
+	known, err := usage.states.GetOrNew(ctx, fmt.Sprint(domain.ID))
 	if err != nil {
 		return err
 	}

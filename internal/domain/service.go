@@ -134,7 +134,8 @@ func (s *Service) save(ctx context.Context, host string, change func(*Domain, *u
 	if err = change(&row.Value, &files); err == nil {
 		err = s.put(ctx, row, old, files)
 	}
-	// A domain may be taken by an earlier try of this same call, which ended before it could tell the nodes.
+	// errDomainTaken can come from an earlier try of this same call, which stored the domain but failed to announce it.
+	// So the change is announced in that case too.
 	if err != nil && !errors.Is(err, errDomainTaken) {
 		return Domain{}, err
 	}

@@ -14,7 +14,7 @@ import (
 // another spelling may take the pointer over. But the failed write can still land, so a placeholder
 // is first stored under its key, which makes it fail. Once a pointer's link exists, the pointer never changes.
 
-// How long a create has between the two steps before another spelling takes over, and how often that one looks.
+// A create has claimGrace between the two steps before another spelling takes over. That one checks every claimPoll meanwhile.
 const (
 	claimGrace = time.Second
 	claimPoll  = 25 * time.Millisecond
@@ -42,7 +42,7 @@ func (s *Service) reserveAlias(ctx context.Context, c *creation) error {
 // placeholder may be about to take the pointer.
 func (s *Service) claimAlias(ctx context.Context, key ref.Link, renew bool) error {
 	mine := record.Row[string]{Key: Folded(key).String(), Value: key.Code}
-	for range maxDraws {
+	for range maxClaimTries {
 		pointer, err := s.aliases.pointers.Claim(ctx, mine)
 		if err != nil || pointer.Value == key.Code && !renew {
 			return err
@@ -89,7 +89,7 @@ func (s *Service) revokeClaim(ctx context.Context, key ref.Link) error {
 
 // insertPlaceholder stores what nodes of the first release read as a tombstone.
 func (s *Service) insertPlaceholder(ctx context.Context, key ref.Link) error {
-	now := s.now()
+	now := s.storedNow()
 	stored, err := s.store.Insert(ctx, []Link{{Key: key, Version: 1, Origin: Placeholder, CreatedAt: now, UpdatedAt: now, DeletedAt: now, Purged: true}})
 	if err == nil && !stored[0] {
 		return ErrChanged
@@ -104,7 +104,7 @@ func (s *Service) replacePlaceholder(ctx context.Context, c *creation) error {
 		return nil
 	}
 	if c.done = err == nil; c.done {
-		s.announce(ctx, []Link{c.Link})
+		s.notifyObservers(ctx, []Link{c.Link})
 	}
 	return err
 }

@@ -26,16 +26,17 @@ func Prefixes(path string) iter.Seq2[string, string] {
 			end -= len(parts[i]) + 1
 			// "docs/" and "docs/.." are spellings of "docs", which must get those segments as part of its path.
 			last, _ := utf8.DecodeLastRuneInString(weburl.Unescape(path[:end]))
-			if rest := path[end+1:]; rest != "" && (i == 1 || !sticks(last)) && !yield(path[:end], rest) {
+			if rest := path[end+1:]; rest != "" && (i == 1 || !isTrailing(last)) && !yield(path[:end], rest) {
 				return
 			}
 		}
 	}
 }
 
-// OtherPrefixes yields each start of a visited code that alias, which matches it in another case, spells differently.
-// A case-sensitive code among them keeps the visit, or else "abc1234/x" would take the path "x" from the generated "aBc1234".
-// No create can prevent that, since such a code cannot be found from its other spellings.
+// OtherPrefixes is for a visited code that matches an alias only in another case. It yields those of the visit's [Prefixes]
+// that the alias spells differently. If one is a case-sensitive code, the visit belongs to that link and not to the alias.
+// Otherwise the alias "abc1234/x" would take the path "x" from the generated code "aBc1234". A create cannot
+// prevent that, since a generated code cannot be found from its other spellings.
 func OtherPrefixes(visited, alias string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for code := range Prefixes(visited) {
@@ -47,21 +48,22 @@ func OtherPrefixes(visited, alias string) iter.Seq[string] {
 }
 
 // checkAliasAbove refuses an alias below a link that the actor cannot edit, as "docs/install" is below "docs".
-// That link need not take paths yet: its owner could not tell, on the day that it does, which ones were gone.
+// It does so even if "docs" does not take paths yet. If its owner turns that on later, they could not tell which paths others had taken.
 func (s *Service) checkAliasAbove(ctx context.Context, actor auth.Actor, key ref.Link) error {
-	above, found, err := s.foreignAbove(ctx, actor, key, func(*Link) bool { return true })
+	above, found, err := s.foreignLinkAbove(ctx, actor, key, func(*Link) bool { return true })
 	if found {
 		return fault.New(fault.Conflict, "alias_taken", "Everything below /%s belongs to someone else's link. Choose another alias.", above).In("alias")
 	}
 	return err
 }
 
-// checkPathsAbove refuses to let a link start taking paths that go to one that the actor cannot edit. That one was made later.
+// checkPathsAbove refuses to let "docs/install" start taking paths if "docs" already takes them, and the actor cannot edit "docs".
+// checkAliasAbove does not prevent that case when "docs" is made after "docs/install".
 func (s *Service) checkPathsAbove(ctx context.Context, actor auth.Actor, before, after *Link) error {
 	if before.TakesPath() || !after.TakesPath() {
 		return nil
 	}
-	above, found, err := s.foreignAbove(ctx, actor, before.Key, (*Link).TakesPath)
+	above, found, err := s.foreignLinkAbove(ctx, actor, before.Key, (*Link).TakesPath)
 	if !found {
 		return err
 	}
@@ -72,10 +74,11 @@ func (s *Service) checkPathsAbove(ctx context.Context, actor auth.Actor, before,
 	return fault.New(fault.Conflict, "alias_taken", "The paths below this link go to /%s, which is someone else's.", above).In(option)
 }
 
-// foreignAbove returns the longest start of key's code that is a link which counts, and which the actor cannot edit.
-func (s *Service) foreignAbove(ctx context.Context, actor auth.Actor, key ref.Link, counts func(*Link) bool) (code string, found bool, _ error) {
+// foreignLinkAbove returns the longest of the [Prefixes] of key's code that is the code of a link
+// which the actor cannot edit, and for which counts is true.
+func (s *Service) foreignLinkAbove(ctx context.Context, actor auth.Actor, key ref.Link, counts func(*Link) bool) (code string, found bool, _ error) {
 	for code := range Prefixes(key.Code) {
-		switch l, _, err := s.spelled(ctx, key.Domain, code); {
+		switch l, _, err := s.lookupSpelling(ctx, key.Domain, code); {
 		case errors.Is(err, ErrNotFound):
 		case err != nil:
 			return "", false, err

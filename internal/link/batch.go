@@ -11,7 +11,7 @@ import (
 	"github.com/shorthop/shorthop/internal/foundation/ref"
 )
 
-// maxBatchBytes bounds the links that a batch returns. A few bytes name a link of 200 KB, so their number would not.
+// maxBatchBytes bounds the total size of the links that a batch returns. One link can be 200 KB, so MaxBatch alone is not enough.
 const maxBatchBytes = 16 << 20
 
 var errBatchFull = fault.New(fault.TooLarge, "answer_too_large", "The other links of the batch fill its answer, so this one was left as it is. Send it again.")
@@ -36,7 +36,8 @@ type LinkPatch struct {
 func (s *Service) EditBatch(ctx context.Context, actor auth.Actor, patches []LinkPatch) ([]Outcome, error) {
 	keys, passwords := make([]ref.Link, len(patches)), 0
 	for i, p := range patches {
-		if keys[i] = p.Key; p.Password != nil && *p.Password != "" {
+		keys[i] = p.Key
+		if p.Password != nil && *p.Password != "" {
 			passwords++
 		}
 	}
@@ -48,7 +49,7 @@ func (s *Service) EditBatch(ctx context.Context, actor auth.Actor, patches []Lin
 
 // DeleteBatch is [Service.Delete] for many links.
 func (s *Service) DeleteBatch(ctx context.Context, actor auth.Actor, keys []ref.Link) ([]Outcome, error) {
-	now := s.now()
+	now := s.storedNow()
 	return s.updateBatch(ctx, actor, keys, func(_ int, l *Link) error { return l.delete(now) })
 }
 
@@ -95,7 +96,7 @@ func (s *Service) updateBatch(ctx context.Context, actor auth.Actor, keys []ref.
 	}), nil
 }
 
-// updateEach has update apply change to each link, side by side so that they share commits, and waits out throttling.
+// updateEach calls update with each key and its change. The calls run concurrently, so that they share commits, and wait out throttling.
 // The changes of a key that is repeated are made one after the other, in order.
 func updateEach(ctx context.Context, keys []ref.Link, change func(int, *Link) error, update func(ref.Link, func(*Link) error) (Link, error)) []Outcome {
 	outcomes, places := make([]Outcome, len(keys)), map[ref.Link][]int{}

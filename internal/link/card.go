@@ -30,10 +30,10 @@ func (c *Card) normalize() (*Card, error) {
 	card := *c
 	var err error
 	if card.Title, err = normalizeText("title", c.Title, MaxTitleBytes); err != nil {
-		return nil, within("card", err)
+		return nil, errInPart("card", err)
 	}
 	if card.Description, err = normalizeText("description", c.Description, maxCardTextBytes); err != nil {
-		return nil, within("card", err)
+		return nil, errInPart("card", err)
 	}
 	card.ImageURL = strings.TrimSpace(c.ImageURL)
 	return unlessEmpty(card), nil
@@ -53,7 +53,7 @@ func (l *Link) PublicCard() Card {
 	if !l.Protected() {
 		return card
 	}
-	for _, target := range l.routed() {
+	for _, target := range l.routeTargets() {
 		address := bareAddress(target)
 		for _, part := range card.Parts() {
 			if containsFold(*part.Text, address) || containsFold(*part.Text, weburl.Unescape(address)) {

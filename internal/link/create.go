@@ -19,6 +19,7 @@ const (
 
 	maxBatchPasswords = 100 // each is a slow hash
 	maxDraws          = 20  // of a code for one link; one in 587 is taken at 6 billion links
+	maxClaimTries     = 20  // at an alias or a reservation, while other creates keep getting in between
 	concurrency       = 32  // store calls of one batch that are under way at once
 )
 
@@ -31,7 +32,7 @@ type Result struct {
 	Err    error
 }
 
-// creation is one draft on its way to the store. It ends with done or with an error.
+// creation is one draft on its way to the store. It has ended once done or Err is set.
 type creation struct {
 	Result
 	draft *Draft
@@ -40,7 +41,7 @@ type creation struct {
 
 func (c *creation) ended() bool { return c.done || c.Err != nil }
 
-// claims names what c wants that only one link can have.
+// claims returns a name for each thing that c wants and that only one link can have: its alias, and its idempotency key.
 func (c *creation) claims() (names []string) {
 	if c.Link.Origin == Alias {
 		names = append(names, "alias "+Folded(c.Link.Key).String())
@@ -72,7 +73,7 @@ func (s *Service) Create(ctx context.Context, actor auth.Actor, draft Draft) (Re
 // CreateBatch makes up to [MaxBatch] links, each of which succeeds or fails by itself.
 // It returns an error only for a batch that it refuses whole.
 func (s *Service) CreateBatch(ctx context.Context, actor auth.Actor, drafts []Draft) ([]Result, error) {
-	if err := s.admit(ctx, actor, drafts); err != nil {
+	if err := s.checkBatchAllowed(ctx, actor, drafts); err != nil {
 		return nil, err
 	}
 	all := make([]*creation, len(drafts))
@@ -84,6 +85,7 @@ func (s *Service) CreateBatch(ctx context.Context, actor auth.Actor, drafts []Dr
 		all[i] = c
 	}
 
+	// Each round gives the pending links a code and inserts them. Only those whose code was taken need another.
 	pending := slices.DeleteFunc(slices.Clone(all), (*creation).ended)
 	for draws := 0; len(pending) > 0 && draws < maxDraws; draws++ {
 		s.reserveAll(ctx, actor, pending)
@@ -108,7 +110,8 @@ func (s *Service) CreateBatch(ctx context.Context, actor auth.Actor, drafts []Dr
 	return results, nil
 }
 
-// maySeeMade reports whether a create can answer with l. One that is repeated finds its link as that is now, perhaps in another team.
+// maySeeMade reports whether the actor may be shown l as the result of a create. A repeated create returns
+// its link as that is now, and the link may have been moved to another team since.
 func maySeeMade(actor auth.Actor, l *Link) bool {
 	if actor.Anonymous() {
 		return l.Team == ref.NoTeam
@@ -116,8 +119,8 @@ func maySeeMade(actor auth.Actor, l *Link) bool {
 	return actor.MayRead(l.Team) == nil
 }
 
-// admit checks who is asking, and for how much.
-func (s *Service) admit(ctx context.Context, actor auth.Actor, drafts []Draft) error {
+// checkBatchAllowed checks the actor's right to create and the limits on a batch, and spends the actor's quota.
+func (s *Service) checkBatchAllowed(ctx context.Context, actor auth.Actor, drafts []Draft) error {
 	if err := s.mayCreate(actor); err != nil {
 		return err
 	}
@@ -133,7 +136,7 @@ func (s *Service) admit(ctx context.Context, actor auth.Actor, drafts []Draft) e
 	return s.spendQuota(ctx, actor, len(drafts))
 }
 
-// reserveAll gives each creation a code to try. Those that need the store for it go side by side, to share commits.
+// reserveAll gives each creation a code to try. Those that need a write for it run concurrently, so that they share commits.
 func (s *Service) reserveAll(ctx context.Context, actor auth.Actor, pending []*creation) {
 	var group errgroup.Group
 	group.SetLimit(concurrency)
@@ -202,7 +205,7 @@ func (s *Service) reserve(ctx context.Context, actor auth.Actor, c *creation) er
 func (s *Service) insertAll(ctx context.Context, all []*creation) {
 	var pending []*creation
 	for _, c := range all {
-		if c.Link.Version == 1 {
+		if c.Link.Version == 1 { // a later version replaces a placeholder: see reserveAlias
 			pending = append(pending, c)
 		} else {
 			c.Err = retryInBatch(ctx, len(all), func() error { return s.replacePlaceholder(ctx, c) })
@@ -224,17 +227,18 @@ func (s *Service) insertAll(ctx context.Context, all []*creation) {
 		case err != nil:
 			c.Err = err
 		default:
-			c.Err = s.meetHolder(ctx, c)
+			c.Err = s.handleTakenCode(ctx, c)
 		}
 		if c.done && c.Link.Version == 1 {
 			made = append(made, c.Link)
 		}
 	}
-	s.announce(ctx, made)
+	s.notifyObservers(ctx, made)
 }
 
-// meetHolder looks at the link that has c's code.
-func (s *Service) meetHolder(ctx context.Context, c *creation) error {
+// handleTakenCode reads the link that already has c's code. If that is c's own link, c is done. If c wanted
+// an alias that another link has, that is an error. Otherwise c stays pending, and the next round reserves a code again.
+func (s *Service) handleTakenCode(ctx context.Context, c *creation) error {
 	holder, err := s.store.Get(ctx, c.Link.Key)
 	switch {
 	case err != nil:

@@ -53,7 +53,7 @@ func (s *Service) build(ctx context.Context, actor auth.Actor, d *Draft) (Link, 
 	if l.Options, err = s.checkOptions(d.Options); err != nil {
 		return l, err
 	}
-	if err := s.name(ctx, actor, &l, d); err != nil {
+	if err := s.setKey(ctx, actor, &l, d); err != nil {
 		return l, err
 	}
 	if err := s.setExpiry(&l, actor); err != nil {
@@ -67,8 +67,8 @@ func (s *Service) build(ctx context.Context, actor auth.Actor, d *Draft) (Link, 
 	return l, s.domainUsage.Mark(ctx, l.Key.Domain)
 }
 
-// name sets the link's domain and origin, and its code if that is an alias.
-func (s *Service) name(ctx context.Context, actor auth.Actor, l *Link, d *Draft) error {
+// setKey sets the link's domain and origin, and its code if that is an alias.
+func (s *Service) setKey(ctx context.Context, actor auth.Actor, l *Link, d *Draft) error {
 	domain, err := s.domains.ForNewLink(ctx, actor, l.Team, d.Domain)
 	if err != nil {
 		return err

@@ -32,7 +32,7 @@ func (s *Service) edit(ctx context.Context, actor auth.Actor, l *Link, patch *Pa
 	if l.Deleted() {
 		return ErrDeleted
 	}
-	if patch.over != 0 && patch.over != l.Version {
+	if patch.ifVersion != 0 && patch.ifVersion != l.Version {
 		return errStale
 	}
 	if patch.Team != nil {
@@ -57,7 +57,8 @@ func (s *Service) edit(ctx context.Context, actor auth.Actor, l *Link, patch *Pa
 		}
 	}
 	if patch.Password != nil {
-		if l.PasswordHash = ""; *patch.Password != "" {
+		l.PasswordHash = ""
+		if *patch.Password != "" {
 			l.PasswordHash, err = password.Hash(ctx, *patch.Password)
 		}
 	}
@@ -66,7 +67,7 @@ func (s *Service) edit(ctx context.Context, actor auth.Actor, l *Link, patch *Pa
 
 // Delete stops a link. Its code never goes to another team.
 func (s *Service) Delete(ctx context.Context, actor auth.Actor, key ref.Link) error {
-	now := s.now()
+	now := s.storedNow()
 	_, err := s.updateAs(ctx, actor, key, func(l *Link) error { return l.delete(now) })
 	return err
 }

@@ -27,7 +27,8 @@ func (e *encoded) decodePlain(data []byte) bool {
 		if field <= last {
 			return false
 		}
-		switch last = field; field { // the numbers in the tags of encoded and Options
+		last = field
+		switch field { // the numbers in the tags of encoded and Options
 		case 1:
 			e.URL = r.text()
 		case 2:

@@ -9,9 +9,10 @@ import (
 	"github.com/shorthop/shorthop/internal/foundation/ref"
 )
 
-// Whatever is kept about a link is filed under its key, and a purged alias can become a new link with that key.
-// So an erasure and a revival each hold the key's lock, and read the link only once they have it. Then no erasure
-// meets the new link. A revival also erases before it writes, so no crash leaves the new link the old one's things.
+// Statistics and records are filed under a link's key, and a purged alias can be revived as a new link with that key.
+// An erasure that came late would then delete the new link's data. So erasing and reviving both take a lock on the key,
+// and read the link again once they have it. A revival also erases before it writes, so that after a crash
+// the new link cannot inherit the old one's data.
 
 // ErrBusy answers [Service.Erase] while the alias is being revived.
 var ErrBusy = job.ErrLocked
@@ -27,7 +28,7 @@ func (s *Service) Erase(ctx context.Context, tombstone Link) error {
 	if tombstone.Origin != Alias { // nothing revives it
 		return s.erase(ctx, tombstone.Key)
 	}
-	return s.erasing.Lock(ctx, lockName(tombstone.Key), func(ctx context.Context) error {
+	return s.sweepLeases.Lock(ctx, lockName(tombstone.Key), func(ctx context.Context) error {
 		l, err := s.store.Get(ctx, tombstone.Key)
 		if err != nil || !l.Purged {
 			return err

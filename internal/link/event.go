@@ -104,7 +104,7 @@ func eventOf(revisions []Revision) (Event, bool) {
 	// The time is in it because a restored store can reach a version again, by another change.
 	sum := sha256.Sum256(fmt.Append(nil, e.Key, e.Version, e.At.UnixMicro()))
 	e.ID = fmt.Sprintf("evt_%x", sum[:16])
-	// An edit whose fields have been erased still shows in its time.
+	// A purge erases the fields that an edit changed, and then only UpdatedAt shows that there was one.
 	return e, len(e.Changes) > 0 || !after.UpdatedAt.Equal(before.UpdatedAt)
 }
 
@@ -131,7 +131,7 @@ var eventFields = func() map[string]int {
 	for field := range reflect.TypeFor[Link]().Fields() {
 		switch field.Name {
 		case "Key", "Version", "Nonce", "Origin", "CreatedBy", "CreatedAt", "UpdatedAt": // fixed, or part of the Event itself
-		case "Options", "PasswordHash": // changedFields has its own way with these
+		case "Options", "PasswordHash": // changedFields compares these separately
 		default:
 			fields[strings.ToLower(wordStart.ReplaceAllString(field.Name, "${1}_$2"))] = field.Index[0]
 		}

@@ -60,7 +60,8 @@ func (s *Service) Events(ctx context.Context, actor auth.Actor, key ref.Link, cu
 		if e.Type != EventCreated && e.At.Before(s.EventsKeptSince()) {
 			return page, nil // revisions outlast their events
 		}
-		if page.Events = append(page.Events, e); e.Type != EventCreated && !e.Erased && !current.Deleted() {
+		page.Events = append(page.Events, e)
+		if e.Type != EventCreated && !e.Erased && !current.Deleted() {
 			if revert, ok := s.revertOf(&current, &revisions[i], &revisions[i+1]); ok {
 				page.Reverts[e.Version] = revert
 			}
@@ -73,16 +74,17 @@ func (s *Service) Events(ctx context.Context, actor auth.Actor, key ref.Link, cu
 }
 
 // EventsKeptSince returns the time before which events are forgotten.
-func (s *Service) EventsKeptSince() time.Time { return s.now().Add(-s.config.EventRetention) }
+func (s *Service) EventsKeptSince() time.Time { return s.storedNow().Add(-s.config.EventRetention) }
 
 // revisionsOf returns about limit revisions of a link, from version upTo down.
 func (s *Service) revisionsOf(ctx context.Context, current Link, upTo int64, limit int) (revisions []Revision, err error) {
-	if upTo = min(upTo, current.Version); current.Version > 1 {
+	upTo = min(upTo, current.Version)
+	if current.Version > 1 {
 		if revisions, err = s.store.History().Revisions(ctx, current.Key, upTo, limit); err != nil {
 			return nil, err
 		}
 	}
-	// There is no revision of a link that was never updated, or last by a node of the first release.
+	// The current version has no stored revision if the link was never updated, or if a node of the first release wrote it.
 	if upTo == current.Version && (len(revisions) == 0 || revisions[0].Version < upTo) {
 		revisions = slices.Insert(revisions, 0, NewRevision(current, UnknownAuthor))
 	}
@@ -119,7 +121,7 @@ func (s *Service) EventsSince(ctx context.Context, after Position, limit int) (E
 	if err != nil {
 		return EventBatch{}, err
 	}
-	derived, err := job.Map(ctx, parallelEvents, logged.Changes, s.derive)
+	derived, err := job.Map(ctx, parallelEvents, logged.Changes, s.deriveEvent)
 	if err != nil {
 		return EventBatch{}, err
 	}
@@ -144,7 +146,7 @@ func (s *Service) EventsBefore(ctx context.Context, place Place, limit int) (fou
 		return nil, Place{}, err
 	}
 	derived, err := job.Map(ctx, parallelEvents, page.Entries, func(ctx context.Context, entry Logged) (EventBatch, error) {
-		return s.derive(ctx, entry.Change)
+		return s.deriveEvent(ctx, entry.Change)
 	})
 	for i, batch := range derived {
 		for _, e := range batch.Events {
@@ -154,8 +156,8 @@ func (s *Service) EventsBefore(ctx context.Context, place Place, limit int) (fou
 	return found, page.Next, err
 }
 
-// derive returns what a logged version adds to a batch: its event if it has one, or a note that it is unreadable.
-func (s *Service) derive(ctx context.Context, change Change) (batch EventBatch, _ error) {
+// deriveEvent returns what a logged version adds to a batch: its event if it has one, or a note that it is unreadable.
+func (s *Service) deriveEvent(ctx context.Context, change Change) (batch EventBatch, _ error) {
 	var revisions []Revision
 	current, err := s.store.Get(ctx, change.Key)
 	if err == nil {

@@ -12,7 +12,7 @@ import (
 const (
 	// DefaultEventRetention is how long events are kept, unless that is set.
 	DefaultEventRetention = 365 * 24 * time.Hour
-	// RevisionMargin is how much longer revisions are, so that a reader of the log's oldest entry still finds them.
+	// RevisionMargin is how much longer revisions are kept, so that a reader of the log's oldest entry still finds them.
 	RevisionMargin = 24 * time.Hour
 )
 
@@ -39,7 +39,7 @@ func (r Revision) erased() Revision {
 	return r
 }
 
-// isErased reports whether r is from before a purge, which an alias can outlive. Every other has a URL.
+// isErased reports whether a purge has erased r. A revived alias has such revisions. All others have a URL.
 func (r *Revision) isErased() bool { return r.URL == "" }
 
 // KeptRevision is a revision in a backup. Its retention counts from Touched.

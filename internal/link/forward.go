@@ -43,15 +43,15 @@ func (l *Link) Fallback(path string) string {
 
 // Destinations returns the link's URL and those of its rules, each with the UTM values.
 func (l *Link) Destinations() []string {
-	targets := l.routed()
+	targets := l.routeTargets()
 	for i, target := range targets {
 		targets[i] = l.UTM.addTo(target)
 	}
 	return targets
 }
 
-// routed returns the link's URL and those of its rules.
-func (l *Link) routed() []string {
+// routeTargets returns the link's URL and those of its rules.
+func (l *Link) routeTargets() []string {
 	targets := []string{l.URL}
 	for i := range l.Rules {
 		targets = append(targets, l.Rules[i].URL)
@@ -63,7 +63,7 @@ func (l *Link) routed() []string {
 func appendPath(target, path string) (string, bool) {
 	base, query, fragment := splitURL(target)
 	// If the target has no host yet, the visitor could supply one.
-	if !hasHost(base) || climbs(path) {
+	if !hasHost(base) || hasDotDot(path) {
 		return "", false
 	}
 	return strings.TrimSuffix(base, "/") + "/" + escapeStray(path, `#?\`) + query + fragment, true
@@ -89,9 +89,9 @@ func cutBefore(s, separator string) (before, from string) {
 	return s, ""
 }
 
-// climbs reports whether path could lead above the owner's. Browsers resolve "..",
+// hasDotDot reports whether path could lead above the owner's. Browsers resolve "..",
 // and servers also "..%2f" (nginx), "..%5c" (IIS) and "..;" (Tomcat).
-func climbs(path string) bool {
+func hasDotDot(path string) bool {
 	for segment := range strings.SplitSeq(pathMarks.Replace(strings.ToLower(path)), "/") {
 		if name, _, _ := strings.Cut(segment, ";"); name == ".." {
 			return true

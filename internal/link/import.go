@@ -52,7 +52,7 @@ type Imported struct {
 	ExpiresWhenIdle bool
 
 	// Update, if set, makes a link that an earlier import made catch up with this row, unless it has been edited since.
-	Update *Update
+	Update *ImportUpdate
 }
 
 // ImportResult is the outcome of one [Imported] link.
@@ -66,8 +66,8 @@ type ImportResult struct {
 	Updated, Kept bool
 }
 
-// arrival is one imported link on its way to the store.
-type arrival struct {
+// pendingImport is one imported link on its way to the store.
+type pendingImport struct {
 	ImportResult
 	link  Link
 	row   *Imported
@@ -75,7 +75,7 @@ type arrival struct {
 }
 
 // Import stores up to [MaxBatch] links for a team, or with dryRun only says what that would do.
-// Targets are screened as in a create. No rate applies, and only an [Update] overwrites anything.
+// Targets are screened as in a create. No rate applies, and only an [ImportUpdate] overwrites anything.
 // It waits out throttling. An error means that the store failed; calling again finishes the work and doubles nothing.
 func (s *Service) Import(ctx context.Context, actor auth.Actor, team ref.Team, rows []Imported, dryRun bool) ([]ImportResult, error) {
 	if err := actor.MayAdminister(); err != nil {
@@ -84,43 +84,43 @@ func (s *Service) Import(ctx context.Context, actor auth.Actor, team ref.Team, r
 	if len(rows) > MaxBatch {
 		return nil, fmt.Errorf("importing %d links in one call", len(rows))
 	}
-	all := make([]*arrival, len(rows))
+	all := make([]*pendingImport, len(rows))
 	for i := range rows {
-		a := &arrival{row: &rows[i]}
-		a.link, a.Err = s.adopt(actor, team, a.row)
-		if a.Err == nil && !dryRun {
-			a.Err = record.RetryThrottled(ctx, func() error { return s.domainUsage.Mark(ctx, a.link.Key.Domain) })
-			if a.Err != nil && !fault.Is(a.Err, fault.Invalid) {
-				return nil, a.Err
+		item := &pendingImport{row: &rows[i]}
+		item.link, item.Err = s.buildImported(actor, team, item.row)
+		if item.Err == nil && !dryRun {
+			item.Err = record.RetryThrottled(ctx, func() error { return s.domainUsage.Mark(ctx, item.link.Key.Domain) })
+			if item.Err != nil && !fault.Is(item.Err, fault.Invalid) {
+				return nil, item.Err
 			}
 		}
-		a.Key, a.ended = a.link.Key, a.Err != nil
-		all[i] = a
+		item.Key, item.ended = item.link.Key, item.Err != nil
+		all[i] = item
 	}
 	if err := job.Each(ctx, concurrency, all, s.refuseTakeover); err != nil {
 		return nil, err
 	}
 	pending := slices.Clone(all)
 	for draw := 0; ; draw++ {
-		if pending = slices.DeleteFunc(pending, func(a *arrival) bool { return a.ended }); len(pending) == 0 {
+		if pending = slices.DeleteFunc(pending, func(item *pendingImport) bool { return item.ended }); len(pending) == 0 {
 			break
 		} else if draw == maxDraws {
 			return nil, errNoFreeCode
 		}
-		if err := s.insertArrivals(ctx, authorOf(actor), pending, draw, dryRun); err != nil {
+		if err := s.insertImports(ctx, authorOf(actor), pending, draw, dryRun); err != nil {
 			return nil, err
 		}
 	}
 	results := make([]ImportResult, len(all))
-	for i, a := range all {
-		results[i] = a.ImportResult
+	for i, item := range all {
+		results[i] = item.ImportResult
 	}
 	return results, nil
 }
 
-// adopt checks a row and returns its link. The nonce comes from the row, so a second import
+// buildImported checks a row and returns its link. The nonce comes from the row, so a second import
 // knows the link as its own even if it has been edited since.
-func (s *Service) adopt(actor auth.Actor, team ref.Team, row *Imported) (Link, error) {
+func (s *Service) buildImported(actor auth.Actor, team ref.Team, row *Imported) (Link, error) {
 	created := cmp.Or(storedTime(row.CreatedAt), s.nextCreationTime())
 	l := Link{
 		Key: row.Key, Version: 1, Origin: row.Origin, Team: team, CreatedBy: cmp.Or(row.CreatedBy, actor.User),
@@ -165,14 +165,14 @@ func importNonce(identity string) uint64 {
 	return binary.BigEndian.Uint64(sum[:])
 }
 
-// insertArrivals stores the links, and ends every arrival but those whose derived code was taken.
-func (s *Service) insertArrivals(ctx context.Context, by Author, pending []*arrival, draw int, dryRun bool) error {
+// insertImports stores the links, and ends every pendingImport but those whose derived code was taken.
+func (s *Service) insertImports(ctx context.Context, by Author, pending []*pendingImport, draw int, dryRun bool) error {
 	links := make([]Link, len(pending))
-	for i, a := range pending {
-		if a.row.Key.Code == "" {
-			a.link.Key.Code = s.config.Codes.Derive(fmt.Sprintln(a.link.Nonce, draw))
+	for i, item := range pending {
+		if item.row.Key.Code == "" {
+			item.link.Key.Code = s.config.Codes.Derive(fmt.Sprintln(item.link.Nonce, draw))
 		}
-		a.Key, links[i] = a.link.Key, a.link
+		item.Key, links[i] = item.link.Key, item.link
 	}
 	stored := make([]bool, len(links))
 	if !dryRun {
@@ -182,47 +182,48 @@ func (s *Service) insertArrivals(ctx context.Context, by Author, pending []*arri
 		}
 	}
 	added := links[:0]
-	for i, a := range pending {
-		if a.Added = stored[i]; a.Added {
-			added = append(added, a.link)
+	for i, item := range pending {
+		if item.Added = stored[i]; item.Added {
+			added = append(added, item.link)
 		}
 	}
-	err := job.Each(ctx, concurrency, pending, func(ctx context.Context, a *arrival) error { return s.finishArrival(ctx, by, a, dryRun) })
-	s.announce(ctx, added)
+	err := job.Each(ctx, concurrency, pending, func(ctx context.Context, item *pendingImport) error { return s.finishImport(ctx, by, item, dryRun) })
+	s.notifyObservers(ctx, added)
 	return err
 }
 
-// finishArrival finds out what became of a link that was not stored, and counts the spent clicks of one that is there.
-func (s *Service) finishArrival(ctx context.Context, by Author, a *arrival, dryRun bool) error {
-	if !a.Added {
-		holder, err := s.store.Get(ctx, a.Key)
-		if err == nil && a.row.Update != nil {
-			if a.ended, err = s.catchUp(ctx, by, a, dryRun); a.ended || err != nil {
-				a.Alias = holder.Origin == Alias && !dryRun
+// finishImport finds out what became of a link that was not stored, and counts the spent clicks of one that is there.
+func (s *Service) finishImport(ctx context.Context, by Author, item *pendingImport, dryRun bool) error {
+	if !item.Added {
+		holder, err := s.store.Get(ctx, item.Key)
+		if err == nil && item.row.Update != nil {
+			if item.ended, err = s.updateImported(ctx, by, item, dryRun); item.ended || err != nil {
+				item.Alias = holder.Origin == Alias && !dryRun
 				return err
 			}
 		}
-		switch derived := a.row.Key.Code == ""; {
+		switch derived := item.row.Key.Code == ""; {
 		case dryRun && errors.Is(err, ErrNotFound):
-			a.Added = true
+			item.Added = true
 		case err != nil:
 			return err
-		case holder.Nonce == a.link.Nonce:
+		case holder.Nonce == item.link.Nonce:
 		case derived:
 			return nil
-		case holder.URL == a.link.URL:
-			a.ended = true
+		case holder.URL == item.link.URL:
+			item.ended = true
 			return nil
 		default:
-			a.Err = errCodeTaken
+			item.Err = errCodeTaken
 		}
 	}
-	if a.ended = true; dryRun || a.Err != nil {
+	item.ended = true
+	if dryRun || item.Err != nil {
 		return nil
 	}
-	a.Alias = a.link.Origin == Alias
-	if spent := min(a.row.SpentClicks, a.link.MaxClicks); spent > 0 {
-		return record.RetryThrottled(ctx, func() error { return s.clickLimits.Seed(ctx, a.Key, spent) })
+	item.Alias = item.link.Origin == Alias
+	if spent := min(item.row.SpentClicks, item.link.MaxClicks); spent > 0 {
+		return record.RetryThrottled(ctx, func() error { return s.clickLimits.Seed(ctx, item.Key, spent) })
 	}
 	return nil
 }

@@ -9,9 +9,9 @@ import (
 	"github.com/shorthop/shorthop/internal/foundation/record"
 )
 
-// Update names what a row says about its link. The rest stays as it is, so a file
+// ImportUpdate names what a row says about its link. The rest stays as it is, so a file
 // without a column of expiry dates does not open a link that another import gave one.
-type Update struct {
+type ImportUpdate struct {
 	Options                   []Option
 	Clicks, Password, Deleted bool
 }
@@ -25,7 +25,7 @@ const (
 	edited              // or moved to another team; or its history no longer shows that it was not
 )
 
-// stateOf sums up what people can change about a link. It leaves out what the system does, such as marking it as used up.
+// stateOf returns a hash of what people can change about a link. It leaves out what the system changes, such as UsedUp.
 func stateOf(r *Revision) uint64 {
 	l := Link{Version: 1, Team: r.Team, Options: r.Options, PasswordHash: r.PasswordHash, DeletedAt: r.DeletedAt}
 	return importNonce(string(l.Encode()))
@@ -33,8 +33,8 @@ func stateOf(r *Revision) uint64 {
 
 func (l *Link) state() uint64 { return stateOf(new(NewRevision(*l, UnknownAuthor))) }
 
-// lineageOf compares l with what the last update wrote, or else with its first version.
-// rowNonce is the nonce that the row at hand would give a new link.
+// lineageOf tells whether an import made l, and whether anyone has edited it since. It compares l with what the last
+// updating import wrote, or else with its first version. rowNonce is the nonce that the row at hand would give a new link.
 func (s *Service) lineageOf(ctx context.Context, l *Link, rowNonce uint64) (*Provenance, lineage, error) {
 	p, err := s.Provenance(ctx, l)
 	switch {
@@ -52,7 +52,8 @@ func (s *Service) lineageOf(ctx context.Context, l *Link, rowNonce uint64) (*Pro
 		if err != nil {
 			return nil, 0, err
 		}
-		if first = (Revision{}); len(kept) > 0 {
+		first = Revision{}
+		if len(kept) > 0 {
 			first = kept[0]
 		}
 	}
@@ -65,12 +66,12 @@ func (s *Service) lineageOf(ctx context.Context, l *Link, rowNonce uint64) (*Pro
 	return p, edited, nil
 }
 
-// catchUp makes the link that holds a row's code agree with the row, if an import made it and nobody has
+// updateImported makes the link that holds a row's code agree with the row, if an import made it and nobody has
 // edited it since. It reports false if no import of this team made it.
-func (s *Service) catchUp(ctx context.Context, by Author, a *arrival, dryRun bool) (imported bool, err error) {
+func (s *Service) updateImported(ctx context.Context, by Author, item *pendingImport, dryRun bool) (imported bool, err error) {
 	for range maxUpdateTries {
 		err = record.RetryThrottled(ctx, func() (err error) {
-			imported, err = s.tryCatchUp(ctx, by, a, dryRun)
+			imported, err = s.tryUpdateImported(ctx, by, item, dryRun)
 			return err
 		})
 		if !raced(err) {
@@ -80,55 +81,58 @@ func (s *Service) catchUp(ctx context.Context, by Author, a *arrival, dryRun boo
 	return imported, err
 }
 
-func (s *Service) tryCatchUp(ctx context.Context, by Author, a *arrival, dryRun bool) (imported bool, _ error) {
-	l, err := s.store.Get(ctx, a.Key)
-	if err != nil || l.Purged || a.row.Key.Code == "" && l.Nonce != a.link.Nonce {
+func (s *Service) tryUpdateImported(ctx context.Context, by Author, item *pendingImport, dryRun bool) (imported bool, _ error) {
+	l, err := s.store.Get(ctx, item.Key)
+	if err != nil || l.Purged || item.row.Key.Code == "" && l.Nonce != item.link.Nonce {
 		return false, err
 	}
-	p, lineage, err := s.lineageOf(ctx, &l, a.link.Nonce)
+	p, lineage, err := s.lineageOf(ctx, &l, item.link.Nonce)
 	if err != nil || lineage == notImported {
 		return false, err
 	}
-	if l.Team != a.link.Team && !s.StandsFor(&l, p, a.link.URL) {
+	if l.Team != item.link.Team && !s.StandsFor(&l, p, item.link.URL) {
 		return false, nil // another team's import happens to have this code
 	}
-	if lineage == edited || l.Team != a.link.Team {
-		a.Kept = true
+	if lineage == edited || l.Team != item.link.Team {
+		item.Kept = true
 		return true, nil
 	}
 
-	next, err := s.updated(l, p, a)
-	if a.Err = err; err != nil {
+	next, err := s.applyRow(l, p, item)
+	item.Err = err
+	if err != nil {
 		return true, nil
 	}
 	var raised bool
-	if next.UsedUp = false; next.MaxClicks > 0 {
+	next.UsedUp = false
+	if next.MaxClicks > 0 {
 		var spent int64
-		if spent, raised, err = s.clickLimits.Raise(ctx, l.Key, min(a.row.SpentClicks, next.MaxClicks), dryRun); err != nil {
+		if spent, raised, err = s.clickLimits.Raise(ctx, l.Key, min(item.row.SpentClicks, next.MaxClicks), dryRun); err != nil {
 			return true, err
 		}
 		next.UsedUp = spent >= next.MaxClicks
 	}
 	same := sameState(&l, &next)
-	if a.Updated = a.Updated || raised || !same; same || dryRun {
+	item.Updated = item.Updated || raised || !same
+	if same || dryRun {
 		return true, nil
 	}
 
-	p.Over, p.State, p.Row = l.Version, next.state(), a.link.Nonce
+	p.Over, p.State, p.Row = l.Version, next.state(), item.link.Nonce
 	if err := s.SaveProvenance(ctx, &l, p); err != nil {
 		return true, err
 	}
-	next.Version, next.UpdatedAt = l.Version+1, s.now()
+	next.Version, next.UpdatedAt = l.Version+1, s.storedNow()
 	if err := s.store.Update(ctx, next, by); err != nil {
 		return true, err
 	}
-	s.announce(ctx, []Link{next})
+	s.notifyObservers(ctx, []Link{next})
 	return true, nil
 }
 
-// updated returns l with what the row says, and gives p the row's total. An error is the row's fault.
-func (s *Service) updated(l Link, p *Provenance, a *arrival) (_ Link, err error) {
-	update, row := a.row.Update, &a.link
+// applyRow returns l with what the row says, and gives p the row's total. An error is the row's fault.
+func (s *Service) applyRow(l Link, p *Provenance, item *pendingImport) (_ Link, err error) {
+	update, row := item.row.Update, &item.link
 	var patch Patch
 	for _, o := range update.Options {
 		patch.Take(o, &row.Options)

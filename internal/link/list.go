@@ -37,11 +37,11 @@ func (s *Service) List(ctx context.Context, actor auth.Actor, q Query) (Page, er
 		return Page{}, err
 	}
 	var page Page
-	switch l, notPasted := s.pasted(ctx, actor, q, filter); {
-	case notPasted == nil:
+	switch l, findErr := s.findShortURL(ctx, actor, q, filter); {
+	case findErr == nil:
 		page.Links = []Link{l}
-	case !errors.Is(notPasted, ErrNotFound):
-		err = notPasted
+	case !errors.Is(findErr, ErrNotFound):
+		err = findErr
 	case q.AllTeams:
 		page, err = s.listAllTeams(ctx, filter, q.Cursor, size)
 	default:
@@ -85,9 +85,9 @@ func PageSize(asked int) (int, error) {
 	return cmp.Or(asked, DefaultPageSize), nil
 }
 
-// pasted returns the link whose short URL is the search, or [ErrNotFound]. That is also the answer for
+// findShortURL returns the link whose short URL is the search, or [ErrNotFound]. That is also the answer for
 // a link that the actor cannot see, so a search tells nothing about another team's codes.
-func (s *Service) pasted(ctx context.Context, actor auth.Actor, q Query, filter Filter) (Link, error) {
+func (s *Service) findShortURL(ctx context.Context, actor auth.Actor, q Query, filter Filter) (Link, error) {
 	if q.Search == "" || q.Cursor != "" {
 		return Link{}, ErrNotFound
 	}
@@ -102,7 +102,8 @@ func (s *Service) pasted(ctx context.Context, actor auth.Actor, q Query, filter 
 	if q.Team == nil || q.AllTeams || q.URLInAnyTeam {
 		filter.Team = l.Team
 	}
-	if filter.Words = nil; actor.MayRead(l.Team) != nil || !filter.Matches(&l) {
+	filter.Words = nil
+	if actor.MayRead(l.Team) != nil || !filter.Matches(&l) {
 		return Link{}, ErrNotFound
 	}
 	return l, nil

@@ -17,8 +17,8 @@ func unlessEmpty[T comparable](option T) *T {
 	return &option
 }
 
-// within turns an error about a field into one about that part of an option.
-func within(option string, err error) error {
+// errInPart turns an error about a field into one about that part of an option.
+func errInPart(option string, err error) error {
 	cause := fault.From(err)
 	return cause.In(option).At(cause.Field)
 }

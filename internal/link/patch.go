@@ -22,7 +22,7 @@ type Patch struct {
 	// AnyRelease says that the patch may come from a program that knows only the first release's rules.
 	AnyRelease bool
 
-	over int64 // the only version that it applies to; 0 for any
+	ifVersion int64 // the only version that it applies to; 0 for any
 }
 
 // Take makes p give an option the value that it has in d, even if that is the default.
@@ -56,7 +56,7 @@ func (s *Service) patchOptions(d Options, patch *Patch) (_ Options, err error) {
 			changed = append(changed, o)
 		}
 	}
-	if d.Tags, err = patch.retag(d.Tags); err != nil {
+	if d.Tags, err = patch.applyTags(d.Tags); err != nil {
 		return d, err
 	}
 	if d, err = d.normalize(); err != nil {
@@ -66,8 +66,8 @@ func (s *Service) patchOptions(d Options, patch *Patch) (_ Options, err error) {
 	return d, err
 }
 
-// retag returns tags without p's RemoveTags, and with its AddTags.
-func (p *Patch) retag(tags []string) ([]string, error) {
+// applyTags returns tags without p's RemoveTags, and with its AddTags.
+func (p *Patch) applyTags(tags []string) ([]string, error) {
 	tags, err := normalizeTags(tags)
 	if err != nil {
 		return nil, err

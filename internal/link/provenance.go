@@ -13,7 +13,8 @@ var provenanceBucket = record.Bucket{Name: "provenance"}
 type Provenance struct {
 	Nonce uint64 `cbor:"1,keyasint,omitempty"` // of the link, since a purged alias can become another
 
-	// An update notes these before it writes the link, so the link counts as unedited whether or not that write lands.
+	// An updating import stores these before it writes the link. The link then counts as unedited both if
+	// that write is lost, when it still has the version Over, and if it is stored, when it has State.
 	Over  int64  `cbor:"2,keyasint,omitempty"` // the version that it replaces
 	State uint64 `cbor:"3,keyasint,omitempty"` // the stateOf what it writes
 	Row   uint64 `cbor:"4,keyasint,omitempty"` // the nonce that its row would give a new link

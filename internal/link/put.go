@@ -49,7 +49,8 @@ func (s *Service) put(ctx context.Context, actor auth.Actor, d Draft, overwrite 
 	for range maxUpdateTries {
 		switch l, made, err = s.putOnce(ctx, actor, &d, overwrite); {
 		case errors.Is(err, ErrBusy):
-			if err = errBeingErased; !job.Sleep(ctx, busyPause) {
+			err = errBeingErased
+			if !job.Sleep(ctx, busyPause) {
 				return Link{}, false, ctx.Err()
 			}
 		case !errors.Is(err, ErrChanged):
@@ -114,12 +115,13 @@ func (s *Service) holderOf(ctx context.Context, d *Draft) (Link, error) {
 func (s *Service) setTo(ctx context.Context, actor auth.Actor, l *Link, d *Draft) error {
 	patch := Patch{Team: d.Team, Password: &d.Password}
 	for _, o := range AllOptions {
-		// The default expiry counts from now, so it would be another one every time.
+		// A draft without an expiry leaves the link's as it is if the server has a default. That counts from
+		// now, so applying it again would make every repeat of a Put a change.
 		if o.Name != "expires_at" || o.IsSet(&d.Options) || s.config.DefaultExpiry == 0 {
 			patch.Take(o, &d.Options)
 		}
 	}
-	// So would a new hash of the same password.
+	// For the same reason an unchanged password keeps its hash, since each new one has a new salt.
 	if same, err := password.Check(ctx, l.PasswordHash, d.Password); err != nil {
 		return err
 	} else if same {

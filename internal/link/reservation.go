@@ -48,11 +48,12 @@ func (c *creation) reusing() bool {
 	return c.draft.Reuse && c.draft.Alias == "" && c.Link.Plain() && c.Link.Team != ref.NoTeam && c.draft.StartsAt.IsZero()
 }
 
-// hold claims the named reservation for c, or has c follow the one that is there. That one is
-// replaced if another link has its code, or if its own link no longer fits.
-func (s *Service) hold(ctx context.Context, c *creation, name, request string, term time.Duration, fits func(*Link) bool) error {
+// claimReservation claims the named reservation for c. If another create has it, c takes that one's code and nonce,
+// so that both insert the same link. c replaces the reservation instead if some other link has got its code,
+// or if its link exists but no longer fits.
+func (s *Service) claimReservation(ctx context.Context, c *creation, name, request string, term time.Duration, fits func(*Link) bool) error {
 	mine := record.Row[reservation]{Key: name, Value: c.reservation(request), ExpiresAt: s.Now().Add(term)}
-	for range maxDraws {
+	for range maxClaimTries {
 		mine.Version = 0
 		held, err := s.reservations.Claim(ctx, mine)
 		switch {
@@ -81,7 +82,7 @@ func (s *Service) reserveIdempotent(ctx context.Context, actor auth.Actor, c *cr
 		return fault.Field("idempotency_key", "An idempotency key can have at most %d bytes.", maxIdempotencyKeyBytes)
 	}
 	name, request := idempotencyDigests(actor, c.draft)
-	return s.hold(ctx, c, name, request, idempotencyTerm, func(*Link) bool { return true })
+	return s.claimReservation(ctx, c, name, request, idempotencyTerm, func(*Link) bool { return true })
 }
 
 // replay answers a refused draft with the link that it made before, if it did:
@@ -102,8 +103,8 @@ func (s *Service) replay(ctx context.Context, actor auth.Actor, c *creation) {
 	}
 }
 
-// idempotencyDigests hashes under the client's key, which is never stored.
-// So the store cannot be searched for an address or a password.
+// idempotencyDigests returns the name of a draft's reservation, and a digest of what the draft asks for. Both are keyed
+// with the idempotency key, which is never stored. So the store cannot be searched for an address or a password.
 func idempotencyDigests(actor auth.Actor, d *Draft) (name, request string) {
 	scope := fmt.Sprint("user ", actor.User)
 	if actor.Anonymous() {
@@ -147,7 +148,7 @@ func (s *Service) reserveReuse(ctx context.Context, c *creation) error {
 		}
 	}
 	name := shortDigest("reuse", fmt.Sprintln(want.Team, want.Key.Domain, want.Origin, want.RedirectStatus, toMicros(expiry), want.URL))
-	return s.hold(ctx, c, name, "", reuseTerm, fits)
+	return s.claimReservation(ctx, c, name, "", reuseTerm, fits)
 }
 
 func shortDigest(key, text string) string {

@@ -32,7 +32,8 @@ func (c TagChange) Normalize() (_ TagChange, err error) {
 		return c, nil
 	}
 	name, err := normalizeText("name", *c.Name, MaxTagBytes)
-	switch c.Name = &name; {
+	c.Name = &name
+	switch {
 	case err != nil:
 		return c, err
 	case name == "":

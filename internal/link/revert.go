@@ -48,7 +48,7 @@ func (s *Service) Revert(ctx context.Context, actor auth.Actor, key ref.Link, ve
 		case ifVersion != 0 && ifVersion != current.Version:
 			return Link{}, nil, errStale
 		}
-		patch.over = current.Version
+		patch.ifVersion = current.Version
 		if l, err := s.Edit(ctx, actor, key, patch); !errors.Is(err, errStale) {
 			return l, notRestored, err
 		}
@@ -95,8 +95,8 @@ func patchBack(current *Link, to *Revision) (patch Patch, changes bool, notResto
 	return patch, changes, notRestored
 }
 
-// revertOf returns the way back to before a change. There is none if the change
-// touched nothing that can be restored, or if the link is as it was then.
+// revertOf describes the revert that takes the current link back to the revision before. It reports false if the change
+// from before to after touched nothing that can be restored, or if the link is already as it was then.
 func (s *Service) revertOf(current *Link, after, before *Revision) (Revert, bool) {
 	_, undoable, _ := patchBack(&after.Link, before)
 	patch, differs, notRestored := patchBack(current, before)

@@ -25,7 +25,8 @@ func (s *Service) revive(ctx context.Context, actor auth.Actor, old Link, d *Dra
 	if err := s.checkPathsAbove(ctx, actor, &old, &fresh); err != nil {
 		return Link{}, err
 	}
-	if fresh.Key, fresh.Origin = old.Key, old.Origin; old.Purged {
+	fresh.Key, fresh.Origin = old.Key, old.Origin
+	if old.Purged {
 		err := s.replaceTombstone(ctx, &old, &fresh)
 		return fresh, err
 	}
@@ -91,6 +92,8 @@ func (s *Service) otherSpelling(ctx context.Context, d *Draft) (Link, error) {
 func (s *Service) replaceTombstone(ctx context.Context, tombstone, l *Link) error {
 	l.Version, l.CreatedAt = tombstone.Version+1, tombstone.CreatedAt
 	var raced bool
+	// A holder can take its own lock again. So each revival is a holder of its own, or it could
+	// overlap with the sweep, or with another revival, on this node.
 	err := job.NewLeases(s.records).Lock(ctx, lockName(l.Key), func(ctx context.Context) error {
 		current, err := s.store.Get(ctx, l.Key)
 		if raced = current.Version != tombstone.Version; err != nil || raced {
@@ -102,7 +105,7 @@ func (s *Service) replaceTombstone(ctx context.Context, tombstone, l *Link) erro
 		if err := s.store.Update(ctx, *l, l.creator()); err != nil {
 			return err
 		}
-		s.announce(ctx, []Link{*l})
+		s.notifyObservers(ctx, []Link{*l})
 		return nil
 	})
 	if err == nil && raced {

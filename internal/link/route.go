@@ -42,9 +42,9 @@ func (l *Link) Route(v Visitor) (target, variant string) {
 		}
 	}
 	if total := l.TotalWeight(); total > 0 {
-		lot := int(l.lot(v) % uint64(total))
+		point := int(l.visitorHash(v) % uint64(total))
 		for _, rule := range l.Rules {
-			if lot -= rule.Weight; lot < 0 {
+			if point -= rule.Weight; point < 0 {
 				return rule.URL, rule.Name
 			}
 		}
@@ -78,7 +78,7 @@ func (r *Rule) matches(v *Visitor, query url.Values) bool {
 	return allows(r.Countries, v.Country, strings.EqualFold) && allows(r.Cities, v.City, inCity) && allows(r.Networks, v.Addr, inNetwork) &&
 		allows(r.Systems, v.System, strings.EqualFold) && allows(r.Devices, v.Device, strings.EqualFold) && allows(r.Browsers, v.Browser, strings.EqualFold) &&
 		!v.At.Before(r.After) && (r.Before.IsZero() || v.At.Before(r.Before)) &&
-		hasParameters(query, r.Query) && (len(r.Languages) == 0 || speaks(v.AcceptLanguage, r.Languages))
+		hasParameters(query, r.Query) && (len(r.Languages) == 0 || prefersLanguage(v.AcceptLanguage, r.Languages))
 }
 
 // allows reports whether a condition is absent, or any of its values fits what is known of the visitor.
@@ -86,8 +86,8 @@ func allows[T any](values []string, known T, fits func(T, string) bool) bool {
 	return len(values) == 0 || slices.ContainsFunc(values, func(value string) bool { return fits(known, value) })
 }
 
-// speaks looks only at the visitor's first choice, since most browsers list English somewhere.
-func speaks(acceptLanguage string, languages []string) bool {
+// prefersLanguage looks only at the visitor's first choice, since most browsers list English somewhere.
+func prefersLanguage(acceptLanguage string, languages []string) bool {
 	first := firstChoice(acceptLanguage)
 	return slices.ContainsFunc(languages, func(tag string) bool { return first == tag || strings.HasPrefix(first, tag+"-") })
 }
@@ -107,8 +107,8 @@ func firstChoice(acceptLanguage string) (tag string) {
 	return tag
 }
 
-// lot is the same for one visitor on every node, and independent from link to link.
-func (l *Link) lot(v Visitor) uint64 {
+// visitorHash picks a visitor's weighted rule. It is the same for one visitor on every node, and independent from link to link.
+func (l *Link) visitorHash(v Visitor) uint64 {
 	addr := cidr.Subscriber(v.Addr).Addr()
 	sum := sha256.Sum256([]byte(l.Key.String() + "\n" + addr.String() + "\n" + v.UserAgent))
 	return binary.BigEndian.Uint64(sum[:])

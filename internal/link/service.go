@@ -82,7 +82,7 @@ type Service struct {
 	takedowns    record.Table[takedown]
 	provenances  record.Table[Provenance]
 	clickLimits  *clicklimit.Counters
-	erasing      *job.Leases
+	sweepLeases  *job.Leases // under which Erase takes its locks
 	tagSurveys   *semaphore.Weighted
 
 	lastCreated  atomic.Int64
@@ -106,7 +106,7 @@ func NewService(config Config) *Service {
 		takedowns:    record.NewTable[takedown](config.Records, takedownBucket),
 		provenances:  record.NewTable[Provenance](config.Records, provenanceBucket),
 		tagSurveys:   semaphore.NewWeighted(maxTagSurveys),
-		erasing:      job.NewLeases(config.Records),
+		sweepLeases:  job.NewLeases(config.Records),
 	}
 	s.clickLimits = clicklimit.New(clicklimit.Config{Records: config.Records, Now: config.Now, OnUsedUp: s.markUsedUp, OnRefund: s.afterRefund})
 	return s
@@ -181,9 +181,10 @@ func (s *Service) AnyOn(ctx context.Context, id ref.Domain) (found bool, err err
 	}
 }
 
-func (s *Service) now() time.Time { return storedTime(s.Now()) }
+// storedNow returns the time as it will read back from a store.
+func (s *Service) storedNow() time.Time { return storedTime(s.Now()) }
 
-func (s *Service) announce(ctx context.Context, links []Link) {
+func (s *Service) notifyObservers(ctx context.Context, links []Link) {
 	if len(links) == 0 {
 		return
 	}

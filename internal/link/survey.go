@@ -26,7 +26,8 @@ type Survey struct {
 
 // Add takes a link into the survey.
 func (s *Survey) Add(l *Link) {
-	if s.Links++; s.Tags == nil {
+	s.Links++
+	if s.Tags == nil {
 		s.Tags = map[string]int{}
 	}
 	for _, tag := range l.Tags {
@@ -38,7 +39,7 @@ func (s *Survey) Add(l *Link) {
 	}
 }
 
-// Brief is what it takes to sort a link.
+// Brief is the few fields of a link that sorting needs, so that a survey need not keep whole links.
 type Brief struct {
 	Key            ref.Link
 	CreatedMicros  int64
@@ -47,7 +48,7 @@ type Brief struct {
 	Text           string // from [Filter.SortText]
 }
 
-// Brief returns l's.
+// Brief returns the fields of l that sorting needs.
 func (l *Link) Brief() Brief {
 	return Brief{Key: l.Key, CreatedMicros: l.CreatedAt.UnixMicro(), ImportedClicks: l.ImportedClicks, ImportedBots: l.ImportedBots}
 }
@@ -64,7 +65,7 @@ func (s *Service) Survey(ctx context.Context, actor auth.Actor, q Query, found B
 		return survey, err
 	}
 	q.Cursor = ""
-	l, err := s.pasted(ctx, actor, q, filter)
+	l, err := s.findShortURL(ctx, actor, q, filter)
 	if errors.Is(err, ErrNotFound) {
 		return s.survey(ctx, filter, q.AllTeams, found)
 	}

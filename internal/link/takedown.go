@@ -36,7 +36,7 @@ func NormalizeReason(text string) (string, error) {
 
 // Reinstate undoes a takedown. The link stays blocked if the blocklist names one of its targets.
 func (s *Service) Reinstate(ctx context.Context, actor auth.Actor, key ref.Link) (Link, error) {
-	return s.overrule(ctx, actor, key, func(l *Link) error {
+	return s.rewriteAsAdmin(ctx, actor, key, func(l *Link) error {
 		s.reinstate(l)
 		return nil
 	})
@@ -45,11 +45,12 @@ func (s *Service) Reinstate(ctx context.Context, actor auth.Actor, key ref.Link)
 // TakeDown stops a link, even a deleted one, so that undeleting is no way around it.
 // The reason is for the link's team. Without one, a link that is down already keeps the one that it has.
 func (s *Service) TakeDown(ctx context.Context, actor auth.Actor, key ref.Link, reason string) (Link, error) {
-	return s.overrule(ctx, actor, key, func(l *Link) error { return s.takeDown(ctx, l, reason, false) })
+	return s.rewriteAsAdmin(ctx, actor, key, func(l *Link) error { return s.takeDown(ctx, l, reason, false) })
 }
 
-// overrule writes even a link that change leaves as it is. An earlier call that timed out then cannot land after this one.
-func (s *Service) overrule(ctx context.Context, actor auth.Actor, key ref.Link, change func(*Link) error) (Link, error) {
+// rewriteAsAdmin stores a new version even if change leaves the link as it is. If an earlier takedown timed out
+// and is still on its way to the store, it then fails its condition, and cannot undo a reinstatement.
+func (s *Service) rewriteAsAdmin(ctx context.Context, actor auth.Actor, key ref.Link, change func(*Link) error) (Link, error) {
 	if err := actor.MayAdminister(); err != nil {
 		return Link{}, err
 	}

@@ -57,13 +57,13 @@ func normalizeMarks(target *string) error {
 // expand puts a visitor's path, which is still escaped, in place of each mark.
 // It reports false for a path that would climb out of its place, or make the target far too long.
 func expand(target, path string) (string, bool) {
-	if climbs(path) || strings.Count(target, PathMark)*len(path) > weburl.MaxTargetBytes {
+	if hasDotDot(path) || strings.Count(target, PathMark)*len(path) > weburl.MaxTargetBytes {
 		return "", false
 	}
 	base, query, fragment := splitURL(target)
 	expanded := strings.ReplaceAll(base, PathMark, escapeSegments(path, url.PathEscape))
 	// The owner's text can make ".." of a harmless path, as "/.{path}" does of ".".
-	if expanded != base && climbs(expanded) {
+	if expanded != base && hasDotDot(expanded) {
 		return "", false
 	}
 	query = strings.ReplaceAll(query, PathMark, escapeValue(weburl.Unescape(path)))

@@ -52,7 +52,7 @@ func (s *Service) rewrite(ctx context.Context, by Author, key ref.Link, change f
 		before := l.Encode()
 		if err = change(&l); err == nil {
 			if !bytes.Equal(before, l.Encode()) {
-				l.UpdatedAt = s.now()
+				l.UpdatedAt = s.storedNow()
 			}
 			l.Version++
 			if err = s.store.Update(ctx, l, by); errors.Is(err, ErrChanged) {
@@ -62,7 +62,7 @@ func (s *Service) rewrite(ctx context.Context, by Author, key ref.Link, change f
 		if err != nil && !errors.Is(err, errUnchanged) {
 			return Link{}, err
 		}
-		s.announce(ctx, []Link{l})
+		s.notifyObservers(ctx, []Link{l})
 		return l, nil
 	}
 	return Link{}, ErrChanged

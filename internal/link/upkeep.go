@@ -27,7 +27,7 @@ func (s *Service) Purge(ctx context.Context, seen Link) error {
 		}
 		*l = Link{
 			Key: l.Key, Version: l.Version, Nonce: l.Nonce, Origin: l.Origin, Team: l.Team, CreatedAt: l.CreatedAt,
-			DeletedAt: cmp.Or(l.DeletedAt, s.now()), Purged: true, Block: block,
+			DeletedAt: cmp.Or(l.DeletedAt, s.storedNow()), Purged: true, Block: block,
 		}
 		return nil
 	})

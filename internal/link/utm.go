@@ -26,7 +26,7 @@ func (u *UTM) normalize() (_ *UTM, err error) {
 	values := *u
 	for _, part := range values.Parts() {
 		if *part.Text, err = normalizeText(part.Name, *part.Text, maxUTMBytes); err != nil {
-			return nil, within("utm", err)
+			return nil, errInPart("utm", err)
 		}
 	}
 	return unlessEmpty(values), nil

@@ -17,13 +17,14 @@ const (
 	walkTime = 20 * time.Second
 )
 
-// The cursor of a walk names one of the team's two lists, and goes on with the store's cursor in it.
+// A walk changes any number of links, some in each call. Its cursor starts with one of these, which says whether
+// it has reached the team's deleted links, and goes on with the store's cursor in that list.
 const (
 	inCurrentLinks = "c."
 	inDeletedLinks = "d."
 )
 
-// FirstLinks is a cursor that starts a change of many links from the beginning, as one that is already under way.
+// FirstLinks is a cursor for the start of a walk. Unlike an empty one, it tells a front that the change is already under way.
 const FirstLinks = inCurrentLinks
 
 // Progress is what some calls did towards a change of any number of links.
@@ -41,7 +42,8 @@ func (p *Progress) Add(later Progress) {
 }
 
 func (p *Progress) skip(links int, reason error) {
-	if p.Skipped += links; p.Reason == nil {
+	p.Skipped += links
+	if p.Reason == nil {
 		p.Reason = reason
 	}
 }
@@ -70,7 +72,8 @@ func (s *Service) walk(ctx context.Context, actor auth.Actor, filter Filter, cur
 			break
 		}
 	}
-	if done.Next = inCurrentLinks + place; filter.Deleted {
+	done.Next = inCurrentLinks + place
+	if filter.Deleted {
 		done.Next = inDeletedLinks + place
 	}
 	return done, nil
@@ -86,7 +89,8 @@ func (s *Service) changePage(ctx context.Context, actor auth.Actor, filter Filte
 	ifListed := func(_ int, l *Link) error {
 		// The list can lag, and someone else may have changed the link since.
 		listed := filter
-		if listed.Deleted = l.Deleted(); !listed.Matches(l) {
+		listed.Deleted = l.Deleted()
+		if !listed.Matches(l) {
 			return errUnchanged
 		}
 		return change(l)

@@ -106,7 +106,8 @@ func unescaped(text string) string {
 func appendUnescaped(plain, text []byte) []byte {
 	for {
 		before, after, found := bytes.Cut(text, []byte("%"))
-		if plain, text = append(plain, before...), after; !found {
+		plain, text = append(plain, before...), after
+		if !found {
 			return plain
 		}
 		var decoded [1]byte

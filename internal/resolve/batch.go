@@ -9,10 +9,10 @@ import (
 	"go.opentelemetry.io/otel/trace"
 )
 
-// A batch is flights that share each call to a tier, and so its round trip, goroutines and timers.
+// A batch is a group of flights that share one call to each tier, and so its round trip, goroutine and timers.
 //
-// It waits for no clock. It takes the flights that start before its goroutine gets a CPU, so it is
-// large on a busy node, and on an idle one has a single flight.
+// No timer gathers it. It takes the flights that start before its goroutine gets a CPU, so it is large on a busy node,
+// and has a single flight on an idle one. Unlike with job.Batcher, each flight ends as soon as any tier has its link.
 type batch struct {
 	flights []*flight
 	overdue chan struct{} // closed once visitors have waited long enough
@@ -20,7 +20,7 @@ type batch struct {
 
 // startFlight starts a read that outlives whoever asked for it. r.mu must be held.
 func (r *Resolver) startFlight(ctx context.Context, n cacheKey) *flight {
-	// An alias takes other calls, and a trace must show its own.
+	// An alias is read by different calls than a code. A traced visit goes alone so that its trace shows its own reads.
 	alone := n.folded || trace.SpanFromContext(ctx).IsRecording()
 	b := r.open
 	if alone || b == nil || len(b.flights) >= r.config.BatchSize {
@@ -47,7 +47,7 @@ func (r *Resolver) runBatch(ctx context.Context, b *batch) {
 	if r.open == b {
 		r.open = nil
 	}
-	v := r.currentView()
+	v := r.takeSnapshot()
 	for _, f := range b.flights {
 		f.minVersion = r.minVersionOf(f.key)
 	}

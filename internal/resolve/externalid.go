@@ -11,7 +11,7 @@ import (
 func (r *Resolver) ExternalID(_ context.Context, key ref.Link) (_ ref.Team, _ string, err error) {
 	e, presence := r.Cached(key, time.Now())
 	if presence != Fresh {
-		// Visits can join this read, so it must not take the slow lane that ctx may be marked for.
+		// The caller's context may be marked as background work. Visits can join this read, so it must not go in a bulk lane.
 		if e, err = r.Load(context.Background(), key); err != nil {
 			return ref.NoTeam, "", err
 		}

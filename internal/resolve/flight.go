@@ -27,8 +27,9 @@ var errOverdue = fault.Down(errors.New("the lookup is taking too long"))
 
 // A flight is one read of a link, shared by all the visits that miss the cache for it meanwhile.
 //
-// A change to its link takes the flight out of the resolver's map. Those who already wait came
-// before this node heard of the change, and get its answer, but nobody joins it, and it leaves nothing in a cache.
+// If the link changes during the read, the flight is taken out of the resolver's map, since its answer may be out of date.
+// No further visit can then join it, and its answer goes into no cache. The visits that already wait
+// still get that answer: they arrived before this node heard of the change.
 type flight struct {
 	key        cacheKey
 	started    monotime
@@ -123,7 +124,8 @@ func (r *Resolver) finish(f *flight, found *link.Lookup, at *progress) {
 		return
 	}
 	defer close(f.done)
-	switch f.err = found.Err; {
+	f.err = found.Err
+	switch {
 	case f.err != nil:
 	case f.key.folded:
 		f.entry = &Entry{Key: found.Link.Key}
@@ -150,7 +152,7 @@ func (r *Resolver) finish(f *flight, found *link.Lookup, at *progress) {
 		}
 		r.keep(f.key, f.entry, life, f.started)
 		if at != nil && !f.key.folded && f.entry.version >= r.minVersions.of(f.key.Link).version {
-			r.share(&found.Link, *at, f.started)
+			r.queueFill(&found.Link, *at, f.started)
 		}
 	case errors.Is(f.err, link.ErrNotFound):
 		absent := &Entry{}

@@ -52,7 +52,7 @@ func (r *Resolver) stored(l *link.Link) {
 	if l.Version > 1 || cached {
 		r.keep(n, newEntry(l), usualLifetime(), now)
 	}
-	r.share(l, r.progress, now)
+	r.queueFill(l, r.progress, now)
 }
 
 // forget is for a link that has changed. It keeps a read that began earlier from filling the cache,
@@ -62,7 +62,7 @@ func (r *Resolver) forget(n cacheKey) {
 	r.unknown.Invalidate(n)
 }
 
-// follow reads the log to its end: the primary's, or else the replica's if that has come at least as far as the node.
+// follow reads the primary's change log to its end. If that fails, it reads the replica's, unless the replica is behind this node.
 func (r *Resolver) follow(ctx context.Context) error {
 	err := r.followOn(ctx, r.config.Primary)
 	if err == nil {

@@ -12,15 +12,15 @@ import (
 // replicaLead is how long a read waits for the replica before it also asks the primary.
 const replicaLead = 300 * time.Millisecond
 
-// A view is what the node knew when a read began. It decides which tiers the read can trust.
-type view struct {
+// A snapshot is what the node knew when a read began. It decides which tiers the read can trust.
+type snapshot struct {
 	progress     progress
 	completeFrom link.Position
 	useReplica   bool
 }
 
-func (r *Resolver) currentView() view {
-	v := view{progress: r.progress, completeFrom: r.minVersions.completeFrom}
+func (r *Resolver) takeSnapshot() snapshot {
+	v := snapshot{progress: r.progress, completeFrom: r.minVersions.completeFrom}
 	switch replica := r.config.Replica; {
 	case replica.Links == nil || !r.progress.caughtUp:
 	case replica.Log == nil:
@@ -46,7 +46,7 @@ func (r *Resolver) minVersionOf(n cacheKey) int64 {
 
 // read finishes the flights of a batch. Each tier finishes those that it can, and the next gets the rest.
 // A miss or an error in another tier is passed over; only the primary's counts.
-func (r *Resolver) read(ctx context.Context, flights []*flight, v view) {
+func (r *Resolver) read(ctx context.Context, flights []*flight, v snapshot) {
 	isAlias := flights[0].key.folded
 	if r.config.Shared != nil && v.progress.caughtUp && !isAlias {
 		r.readShared(ctx, flights, v)
@@ -80,7 +80,7 @@ func (r *Resolver) read(ctx context.Context, flights []*flight, v view) {
 	}
 }
 
-func (r *Resolver) readShared(ctx context.Context, flights []*flight, v view) {
+func (r *Resolver) readShared(ctx context.Context, flights []*flight, v snapshot) {
 	copies, err := r.config.Shared.Get(ctx, v.progress.epoch, keysOf(flights))
 	if err != nil {
 		r.count.sharedErrors.Add(1)
@@ -96,7 +96,7 @@ func (r *Resolver) readShared(ctx context.Context, flights []*flight, v view) {
 	}
 }
 
-func (r *Resolver) readReplica(ctx context.Context, flights []*flight, v view) {
+func (r *Resolver) readReplica(ctx context.Context, flights []*flight, v snapshot) {
 	results, _ := r.config.Replica.get(ctx, flights) // none after an error
 	for i := range results {
 		if f := flights[i]; results[i].Err == nil && results[i].Link.Version >= f.minVersion {

@@ -150,11 +150,11 @@ type Presence uint8
 
 // The presences.
 const (
-	Absent     Presence = iota // nothing
-	Fresh                      // its link, which can be served
-	Stale                      // its link, which must be loaded again first
-	Unknown                    // that it had no link less than a second ago
-	WasUnknown                 // that it had no link some time before that
+	Absent     Presence = iota // it knows nothing of the code
+	Fresh                      // it has the link, which can be served
+	Stale                      // it has the link, which must be loaded again first
+	Unknown                    // the code had no link less than a second ago
+	WasUnknown                 // the code had no link when it was last read, longer ago
 )
 
 // Cached returns the entry for a Fresh or Stale code. It does not wait, and allocates

@@ -63,9 +63,9 @@ type queuedFill struct {
 	read  monotime
 }
 
-// share queues a link for the shared cache. read is when it was read from the store. A node that has not
-// read the log lately shares nothing: its link may be old, and the minimum version that would refuse it may have expired.
-func (r *Resolver) share(l *link.Link, at progress, read monotime) {
+// queueFill queues a link for the shared cache. read is when it was read from the store. A node that has not read
+// the log lately queues nothing: its link may be out of date, and the minimum version by which the cache would refuse it may have expired.
+func (r *Resolver) queueFill(l *link.Link, at progress, read monotime) {
 	if r.config.Shared == nil || !at.caughtUp || read-at.seenEnd > monotime(maxFillAge) {
 		return
 	}

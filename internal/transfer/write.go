@@ -136,7 +136,7 @@ func (j *importJob) convert(ctx context.Context, row *source.Row) (ref.Team, lin
 }
 
 // updateOf returns what a row says about its link, with what the options say for it.
-func (j *importJob) updateOf(row *source.Row) *link.Update {
+func (j *importJob) updateOf(row *source.Row) *link.ImportUpdate {
 	said := *row
 	said.ForwardQuery = said.ForwardQuery || j.options.ForwardQuery
 	return said.Update()

@@ -75,7 +75,8 @@ func takeLayout(settings clickhouse.Settings) (l layout, err error) {
 	if replicated != nil && replicated != 0 && replicated != 1 {
 		return l, errors.New("replicated must be true or false")
 	}
-	if l.replicated = replicated == 1; cluster == nil {
+	l.replicated = replicated == 1
+	if cluster == nil {
 		return l, nil
 	}
 	if l.cluster = fmt.Sprint(cluster); !l.replicated || !validCluster.MatchString(l.cluster) {

@@ -46,7 +46,8 @@ func (s *Store) Sweep(ctx context.Context, before time.Time) (more bool, err err
 	}
 	for _, table := range []string{"clicks", "singles"} {
 		moreClicks, err := s.dropOld(ctx, table, before, before.UTC().Format("20060102"))
-		if more = more || moreClicks; err != nil {
+		more = more || moreClicks
+		if err != nil {
 			return false, fault.Wrap("dropping old clicks", err)
 		}
 	}

@@ -27,7 +27,7 @@ func (h history) Before(ctx context.Context, place link.Place, limit int) (link.
 		if err != nil {
 			return false, err
 		}
-		return h.bearsOut(ctx, it, claim{e.Change, e.Position})
+		return h.matchesClaim(ctx, it, claim{e.Change, e.Position})
 	})
 	if err != nil {
 		return link.LogPage{}, fmt.Errorf("confirming the event log: %w", err)

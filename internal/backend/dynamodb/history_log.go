@@ -13,7 +13,7 @@ import (
 
 // The event log is the change log together with the shards that hold the creates. Its entries are written before
 // their links, so each is only a claim. A link's item bears the time of the entry that announced it, and a
-// follower passes on only the claims that their items bear out.
+// follower passes on only the claims whose items have that time.
 //
 // A write that has not arrived could still do so after the follower has moved on. So the follower first puts a
 // fence on the link's item: the entry's time. A write's condition fails unless its own entry is later than that.
@@ -89,11 +89,11 @@ func (h history) confirm(ctx context.Context, c claim) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return h.bearsOut(ctx, it, c)
+	return h.matchesClaim(ctx, it, c)
 }
 
-// bearsOut reports whether a link's item, or its copy of the claimed version, came from the claimed write.
-func (h history) bearsOut(ctx context.Context, it item, c claim) (_ bool, err error) {
+// matchesClaim reports whether a link's item, or its copy of the claimed version, came from the claimed write.
+func (h history) matchesClaim(ctx context.Context, it item, c claim) (_ bool, err error) {
 	if it.number(attrVersion) > c.Version {
 		it, err = h.table.get(ctx, revisionKey(c.Key, c.Version), true)
 	} else if it.number(attrVersion) < c.Version {

@@ -88,7 +88,8 @@ func putLinks(ctx context.Context, links []link.Link, put func(context.Context, 
 			return nil
 		}
 		err := put(ctx, linkItem(&links[i]))
-		if stored[i] = err == nil; errors.Is(err, errCondition) {
+		stored[i] = err == nil
+		if errors.Is(err, errCondition) {
 			return nil
 		}
 		return err

@@ -94,7 +94,8 @@ func (r *reader) getRecords(ctx context.Context) (*kinesis.GetRecordsOutput, err
 // backOff returns err only once the throttling has lasted too long.
 func (r *reader) backOff(err error) error {
 	now := time.Now()
-	if r.nextRead = now.Add(throttlePause); r.throttledSince.IsZero() {
+	r.nextRead = now.Add(throttlePause)
+	if r.throttledSince.IsZero() {
 		r.throttledSince = now
 	}
 	if now.Sub(r.throttledSince) < throttleTimeout {

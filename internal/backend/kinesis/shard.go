@@ -18,7 +18,7 @@ import (
 var positionBucket = record.Bucket{Name: "kinesis-positions", Listed: true}
 
 const (
-	// idleLease keeps a busy shard with its worker from one fold to the next, and no longer.
+	// idleLease keeps a busy shard with its worker from one load to the next, and no longer.
 	idleLease = 3 * time.Second
 	// maxHeldBytes stops the reading of a shard whose position cannot move.
 	maxHeldBytes = 16 << 20
@@ -116,7 +116,8 @@ func (s *shard) advance(ctx context.Context) error {
 		next.Sequence = s.held[passed].sequence
 	}
 	idle := passed == len(s.held)
-	if next.Ended = idle && s.reader.ended; next == s.saved.Value {
+	next.Ended = idle && s.reader.ended
+	if next == s.saved.Value {
 		return nil
 	}
 	if idle {

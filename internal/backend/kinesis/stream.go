@@ -143,7 +143,8 @@ func (s service) listShards(ctx context.Context) (shards []types.Shard, err erro
 		if err != nil {
 			return nil, err
 		}
-		if shards = append(shards, out.Shards...); out.NextToken == nil {
+		shards = append(shards, out.Shards...)
+		if out.NextToken == nil {
 			return shards, nil
 		}
 		in = &kinesis.ListShardsInput{NextToken: out.NextToken} // which must come without the name

@@ -36,11 +36,11 @@ type worker struct {
 	positions record.Table[position]
 	behind    atomic.Int64 // a time.Duration, after the last claim
 
-	turn      *semaphore.Weighted // guards the rest, through a claim or an acknowledgement
-	prefix    string              // of the stream's keys in positions
-	described time.Time
-	shards    map[string]*shard // by key in positions
-	unsaid    error             // why some shards failed in a claim that returned the records of others
+	turn        *semaphore.Weighted // guards the rest, through a claim or an acknowledgement
+	prefix      string              // of the stream's keys in positions
+	described   time.Time
+	shards      map[string]*shard // by key in positions
+	deferredErr error             // of shards that failed while others gave records; the next claim returns it
 }
 
 func (w *worker) claim(ctx context.Context, maxBytes int, lease time.Duration) ([]click.Delivery, error) {
@@ -48,11 +48,11 @@ func (w *worker) claim(ctx context.Context, maxBytes int, lease time.Duration) (
 		return nil, err
 	}
 	defer w.turn.Release(1)
-	if err := w.unsaid; err != nil {
-		w.unsaid = nil
+	if err := w.deferredErr; err != nil {
+		w.deferredErr = nil
 		return nil, err
 	}
-	if err := w.survey(ctx); err != nil {
+	if err := w.refreshShards(ctx); err != nil {
 		return nil, err
 	}
 
@@ -82,7 +82,7 @@ func (w *worker) claim(ctx context.Context, maxBytes int, lease time.Duration) (
 	if len(deliveries) == 0 {
 		return nil, failures
 	}
-	w.unsaid = failures
+	w.deferredErr = failures
 	return deliveries, nil
 }
 
@@ -102,8 +102,8 @@ func (w *worker) ack(ctx context.Context, deliveries []click.Delivery) error {
 	return failures
 }
 
-// survey brings shards up to date: those that have records left, and whose parents have none.
-func (w *worker) survey(ctx context.Context) error {
+// refreshShards brings shards up to date: those that have records left, and whose parents have none.
+func (w *worker) refreshShards(ctx context.Context) error {
 	if err := w.identify(ctx); err != nil {
 		return err
 	}

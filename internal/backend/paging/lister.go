@@ -9,10 +9,10 @@ import (
 	"github.com/shorthop/shorthop/internal/link"
 )
 
-// What a list of several teams reads of each at most, may spend on each at least, and of how many at once.
+// The limits of a list of several teams.
 const (
-	linksATeam  = 100
-	rowsATeam   = 500
+	linksATeam  = 100 // the most that one page takes from a team
+	rowsATeam   = 500 // each team's own budget, so that one which matches nothing cannot use up the others'
 	teamsAtOnce = 4
 )
 
@@ -39,7 +39,7 @@ func (l Lister) List(ctx context.Context, filter link.Filter, cursor string, lim
 	if len(filter.Teams) > 0 {
 		return l.listTeams(ctx, filter, cursor, limit)
 	}
-	read, pager := l.readTeam, newScanner(limit, &filter, l.newScan(filter), 0)
+	read, pager := l.readTeam, newScanner(limit, &filter, l.newBudget(filter), 0)
 	if filter.Blocked {
 		read = l.Blocked
 	}
@@ -52,10 +52,10 @@ func (l Lister) List(ctx context.Context, filter link.Filter, cursor string, lim
 }
 
 func (l Lister) listTeams(ctx context.Context, filter link.Filter, cursor string, limit int) (link.Page, error) {
-	merged, scan := merge{limit: max(limit, 1)}, l.newScan(filter)
+	merged, budget := merge{limit: max(limit, 1)}, l.newBudget(filter)
 	err := job.Each(ctx, teamsAtOnce, filter.Teams, func(ctx context.Context, team ref.Team) error {
 		one := ofTeam(filter, team)
-		pager := newScanner(min(limit, linksATeam), &one, scan, rowsATeam)
+		pager := newScanner(min(limit, linksATeam), &one, budget, rowsATeam)
 		err := l.readTeam(ctx, one, cursor, pager)
 		merged.add(pager)
 		return err
@@ -78,13 +78,13 @@ func (l Lister) readTeam(ctx context.Context, filter link.Filter, cursor string,
 	return l.Team(ctx, filter, pager.Renew(), pager)
 }
 
-// newScan returns the rows that one call may spend.
-func (l Lister) newScan(filter link.Filter) *atomic.Int64 {
-	var scan atomic.Int64
-	if scan.Store(int64(l.ScanLimit)); filter.ScanLimit > 0 {
-		scan.Store(int64(min(filter.ScanLimit, l.ScanLimit)))
+// newBudget returns the rows that one call may spend.
+func (l Lister) newBudget(filter link.Filter) *atomic.Int64 {
+	var budget atomic.Int64
+	if budget.Store(int64(l.ScanLimit)); filter.ScanLimit > 0 {
+		budget.Store(int64(min(filter.ScanLimit, l.ScanLimit)))
 	}
-	return &scan
+	return &budget
 }
 
 func ofTeam(filter link.Filter, team ref.Team) link.Filter {

@@ -15,15 +15,15 @@ const (
 )
 
 // Pager fills a page, or a survey, from rows that come in order.
-// It stops when it has spent too many rows: for a page those that do not match, and for a survey all.
+// It bounds its work by a budget of rows. A page spends one for each row that does not match, and a survey one for every row.
 type Pager struct {
 	limit     int
 	filter    *link.Filter // nil keeps every link
 	prefilter link.Prefilter
 
-	scan    *atomic.Int64 // the rows left to spend, which the pagers of one call share
-	assured int           // the rows that this one may spend even if none are left
-	spent   int
+	budget    *atomic.Int64 // how many more rows may be read in vain; the pagers of one call share it
+	ownBudget int           // how many this pager may read in vain even if the shared budget is used up
+	spent     int
 
 	page     link.Page
 	surveyor *surveyor // if set, it gets the links in place of page
@@ -40,12 +40,12 @@ type keptRow struct {
 
 // NewPager returns a pager that keeps every link, up to limit.
 func NewPager(limit int) *Pager {
-	return &Pager{limit: max(limit, 1), scan: new(atomic.Int64), assured: extraRows}
+	return &Pager{limit: max(limit, 1), budget: new(atomic.Int64), ownBudget: extraRows}
 }
 
 // newScanner returns a pager for up to limit of the links that match a filter.
-func newScanner(limit int, filter *link.Filter, scan *atomic.Int64, assured int) *Pager {
-	return &Pager{limit: max(limit, 1), filter: filter, prefilter: link.NewPrefilter(filter.Words), scan: scan, assured: assured}
+func newScanner(limit int, filter *link.Filter, budget *atomic.Int64, ownBudget int) *Pager {
+	return &Pager{limit: max(limit, 1), filter: filter, prefilter: link.NewPrefilter(filter.Words), budget: budget, ownBudget: ownBudget}
 }
 
 // Limit returns the most links that the page can have.
@@ -56,8 +56,8 @@ func (p *Pager) Narrows() bool { return p.filter != nil && p.filter.Narrows() }
 
 // Renew lets a pager that has spent its rows take some more. It returns the cursor to go on from.
 func (p *Pager) Renew() (cursor string) {
-	if p.assured == 0 {
-		p.assured = extraRows
+	if p.ownBudget == 0 {
+		p.ownBudget = extraRows
 	}
 	cursor, p.page.Next, p.spent = p.page.Next, "", 0
 	return cursor
@@ -66,7 +66,7 @@ func (p *Pager) Renew() (cursor string) {
 // RowsLeft returns how many more rows are sure to fill the page.
 func (p *Pager) RowsLeft() int { return p.limit - len(p.page.Links) + p.rowsToSpend() + 1 }
 
-func (p *Pager) rowsToSpend() int { return max(int(p.scan.Load()), p.assured-p.spent, 0) }
+func (p *Pager) rowsToSpend() int { return max(int(p.budget.Load()), p.ownBudget-p.spent, 0) }
 
 func (p *Pager) hasRoom() bool {
 	return len(p.page.Links) < p.limit && p.bytes < link.PageBytes(p.limit)
@@ -90,7 +90,7 @@ func (p *Pager) Offer(at Place, key ref.Link, body []byte) (full bool) {
 	}
 	rows := 1 + len(body)/rowBytes
 	p.spent += rows
-	p.scan.Add(int64(-rows))
+	p.budget.Add(int64(-rows))
 	return false
 }
 

@@ -12,14 +12,14 @@ const surveyLimit = 5000
 
 // Survey implements [link.Store].
 func (l Lister) Survey(ctx context.Context, filter link.Filter, found link.BriefFunc) (link.Survey, error) {
-	teams, scan, assured := filter.Teams, l.newScan(filter), rowsATeam
+	teams, budget, ownBudget := filter.Teams, l.newBudget(filter), rowsATeam
 	if len(teams) == 0 {
-		teams, assured = []ref.Team{filter.Team}, 0
+		teams, ownBudget = []ref.Team{filter.Team}, 0
 	}
 	s := surveyor{found: found, sortText: filter.SortText}
 	for _, team := range teams {
 		one := ofTeam(filter, team)
-		pager := newScanner(surveyLimit, &one, scan, assured)
+		pager := newScanner(surveyLimit, &one, budget, ownBudget)
 		pager.surveyor = &s
 		if err := l.readTeam(ctx, one, "", pager); err != nil {
 			return link.Survey{}, err

@@ -39,7 +39,7 @@ func (c changeLog) Since(ctx context.Context, after link.Position, limit int) (l
 			return err
 		},
 	}, statement{
-		// Read second, this also tells of a trim that ran in between.
+		// The bounds are read after the rows, so that they also show a trim that ran in between.
 		sql: `SELECT head, trimmed FROM link_change_bounds`, scan: into(&head, &trimmed),
 	})
 	if err != nil {

@@ -120,7 +120,7 @@ func (h history) Since(ctx context.Context, after link.Position, limit int) (lin
 			return err
 		},
 	}, statement{
-		// Read second, this also tells of a trim that ran in between.
+		// The bounds are read after the rows, so that they also show a trim that ran in between.
 		sql: `SELECT start, head FROM event_log_bounds`, scan: into(&start, &head),
 	})
 	if err != nil {

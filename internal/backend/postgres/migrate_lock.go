@@ -25,7 +25,8 @@ func lockMigrations(ctx context.Context, conns *sql.DB) (*sql.Tx, error) {
 			return nil, err
 		}
 		var locked bool
-		if err = tx.QueryRowContext(ctx, `SELECT pg_try_advisory_xact_lock($1)`, migrationLock).Scan(&locked); locked {
+		err = tx.QueryRowContext(ctx, `SELECT pg_try_advisory_xact_lock($1)`, migrationLock).Scan(&locked)
+		if locked {
 			err = checkSecondConnection(ctx, conns)
 		}
 		if locked && err == nil {

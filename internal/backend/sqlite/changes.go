@@ -41,7 +41,7 @@ func (c changeLog) Since(ctx context.Context, after link.Position, limit int) (l
 			page.Changes = append(page.Changes, change)
 			return err
 		})
-	// Read second, this also tells of a trim that ran in between.
+	// The bounds are read after the rows, so that they also show a trim that ran in between.
 	var head, trimmed link.Position
 	if err == nil {
 		err = c.db.queryRow(ctx, `SELECT head, trimmed FROM link_change_bounds`, nil, &head, &trimmed)

@@ -15,14 +15,15 @@ const (
 	scrubDelay = 30 * time.Second
 )
 
-// checkpointer keeps the write-ahead log short without holding up writes. It moves the bulk on a
+// checkpointer keeps the write-ahead log short without holding up writes. It moves most of the log into the file on a
 // connection of its own. The writer then moves what was added meanwhile, which lets the log start over.
+// Every scrubDelay it also scrubs the log: it empties it, so that no copy of deleted data stays there.
 //
 // Only the committer's goroutine uses it, between two commits.
 type checkpointer struct {
-	writer *sql.Conn
-	aside  *sql.DB
-	limit  int // pages
+	writer     *sql.Conn
+	background *sql.DB
+	limit      int // pages
 
 	moved    chan struct{}    // closed when the bulk is moved; nil unless that is under way
 	scrubDue <-chan time.Time // nil while the log is empty
@@ -43,7 +44,8 @@ func (c *checkpointer) committed() {
 
 // startScrub is called when scrubDue fires.
 func (c *checkpointer) startScrub() {
-	if c.scrubDue, c.scrub = nil, true; c.moved == nil {
+	c.scrubDue, c.scrub = nil, true
+	if c.moved == nil {
 		c.start()
 	}
 }
@@ -53,7 +55,7 @@ func (c *checkpointer) start() {
 	c.moved = moved
 	go func() {
 		defer close(moved)
-		_, _ = c.aside.ExecContext(context.Background(), "PRAGMA wal_checkpoint(PASSIVE)") // the writer tries again
+		_, _ = c.background.ExecContext(context.Background(), "PRAGMA wal_checkpoint(PASSIVE)") // the writer tries again
 	}()
 }
 

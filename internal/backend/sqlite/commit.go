@@ -51,7 +51,7 @@ func startCommitter(ctx context.Context, file *dataFile, pragmas []string) (*com
 		writes: make(chan *pendingWrite), closing: make(chan struct{}),
 	}
 	// A process that was killed may have left a log to scrub.
-	c.log = checkpointer{writer: conn, aside: pool, limit: longLog, scrubDue: time.After(scrubDelay)}
+	c.log = checkpointer{writer: conn, background: pool, limit: longLog, scrubDue: time.After(scrubDelay)}
 	c.close = sync.OnceValue(c.stop)
 	usual := []string{
 		"secure_delete(on)", "temp_store(memory)", "cache_size(-8000)", "wal_autocheckpoint(0)",
@@ -145,8 +145,8 @@ func (c *committer) appendWaiting(group []*pendingWrite) []*pendingWrite {
 	return group
 }
 
-// commit runs a group and answers its callers. If one write spoils the transaction, each
-// gets its own. Savepoints would spare that, but make FTS5 flush its buffer at every one.
+// commit runs a group and answers its callers. If one write fails after it has changed something, the transaction is
+// rolled back and each write is run again in one of its own. Savepoints would avoid that, but FTS5 flushes its buffer at every one.
 func (c *committer) commit(group []*pendingWrite) {
 	err := c.checkFile()
 	if err == nil {

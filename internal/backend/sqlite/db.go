@@ -102,9 +102,9 @@ func (db *database) query(ctx context.Context, query string, args []any, scan fu
 	return db.pool.of(ctx).query(ctx, query, args, scan)
 }
 
-// brief returns the context for a read by key. To be able to interrupt a query, the driver and
+// uninterruptible returns the context for a read by key. To be able to interrupt a query, the driver and
 // database/sql each start a goroutine, which costs more than such a read takes.
-func brief(ctx context.Context) context.Context {
+func uninterruptible(ctx context.Context) context.Context {
 	if ctx.Err() != nil {
 		return ctx
 	}

@@ -88,7 +88,7 @@ func (h history) Since(ctx context.Context, after link.Position, limit int) (lin
 			}
 			return err
 		})
-	// Read second, this also tells of a trim that ran in between.
+	// The bounds are read after the rows, so that they also show a trim that ran in between.
 	var start, head link.Position
 	if err == nil {
 		err = h.db.queryRow(ctx, `SELECT position, (`+selectEventHead+`) FROM event_log_start`, nil, &start, &head)

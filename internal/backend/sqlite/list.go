@@ -59,7 +59,7 @@ func (s linkStore) listTeam(ctx context.Context, filter link.Filter, cursor stri
 	return err
 }
 
-func (s linkStore) search(ctx context.Context, filter link.Filter, cursor string, pager *paging.Pager, care commonWordCare) error {
+func (s linkStore) search(ctx context.Context, filter link.Filter, cursor string, pager *paging.Pager, strategy commonWordStrategy) error {
 	from, err := paging.Resume(cursor, paging.Place{Order: paging.Newest, ID: math.MaxInt64})
 	if err != nil {
 		return err
@@ -67,7 +67,7 @@ func (s linkStore) search(ctx context.Context, filter link.Filter, cursor string
 	if !filter.CreatedTo.IsZero() {
 		from.ID = min(from.ID, filter.CreatedTo.Add(maxIDLag).UnixMicro())
 	}
-	match, err := s.matchExpression(ctx, filter, from.ID, care)
+	match, err := s.matchExpression(ctx, filter, from.ID, strategy)
 	if err != nil || match == "" {
 		return fault.Wrap("searching links", err)
 	}

@@ -15,7 +15,7 @@ const selectLink = `SELECT id, body FROM links WHERE domain = ? AND code = ?`
 
 func (s linkStore) Get(ctx context.Context, key ref.Link) (link.Link, error) {
 	var body []byte
-	err := s.db.queryRow(brief(ctx), selectLink, []any{int64(key.Domain), key.Code}, new(int64), &body)
+	err := s.db.queryRow(uninterruptible(ctx), selectLink, []any{int64(key.Domain), key.Code}, new(int64), &body)
 	if errors.Is(err, sql.ErrNoRows) {
 		return link.Link{}, link.ErrNotFound
 	}
@@ -40,7 +40,7 @@ func (s linkStore) GetMany(ctx context.Context, keys []ref.Link) ([]link.Lookup,
 		list, _ := json.Marshal(codes) // strings cannot fail
 		var i int
 		var body sql.RawBytes
-		err := s.db.query(brief(ctx), `SELECT wanted.key, body FROM json_each(?) AS wanted CROSS JOIN links ON domain = ? AND code = wanted.value`,
+		err := s.db.query(uninterruptible(ctx), `SELECT wanted.key, body FROM json_each(?) AS wanted CROSS JOIN links ON domain = ? AND code = wanted.value`,
 			[]any{string(list), int64(domain)}, func(rows *sql.Rows) error {
 				if err := rows.Scan(&i, &body); err != nil {
 					return err

@@ -23,7 +23,7 @@ const (
 )
 
 func (s recordStore) Get(ctx context.Context, bucket record.Bucket, key string) (record.Record, error) {
-	found, err := s.page(brief(ctx), 1, "", paging.RecordKey, selectRecords+` AND bucket = ? AND key = ?`, bucket.Name, key)
+	found, err := s.page(uninterruptible(ctx), 1, "", paging.RecordKey, selectRecords+` AND bucket = ? AND key = ?`, bucket.Name, key)
 	if len(found.Records) == 0 {
 		return record.Record{}, cmp.Or[error](err, record.ErrNotFound)
 	}
@@ -70,7 +70,8 @@ func (s recordStore) Add(ctx context.Context, bucket record.Bucket, key string, 
 		if n > ceiling || count > ceiling-n {
 			return record.ErrConflict
 		}
-		if sum = count + n; count == 0 {
+		sum = count + n
+		if count == 0 {
 			return replaceRecord(tx, record.Record{Bucket: bucket, Key: key, Version: sum})
 		}
 		_, err = tx.exec(`UPDATE records SET version = ? WHERE bucket = ? AND key = ?`, sum, bucket.Name, key)

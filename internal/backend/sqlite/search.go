@@ -19,24 +19,24 @@ const (
 	maxPrefixEntries = 20_000 // a prefix with fewer links is cheap to collect
 	maxPrefixTerms   = 16     // a prefix of so few terms is spelled out instead
 	maxJoinedLinks   = 5000   // an AND is cheap if one side has fewer links
-	commonWordLinks  = 10_000 // a word with more is dear to look up
+	commonWordLinks  = 10_000 // a word with more is costly to look up
 	maxSearchWords   = 4      // shorter words are left to the filter
 )
 
 // afterPrefix, appended to a prefix, sorts after all that starts with it: it is no character.
 const afterPrefix = string(utf8.MaxRune)
 
-// commonWordCare is how a search picks, among several common words, the one whose links it reads.
-type commonWordCare bool
+// commonWordStrategy is how a search picks, among several common words, the one whose links it reads.
+type commonWordStrategy bool
 
 const (
-	guessSparsest commonWordCare = false // by their oldest links, which is cheap and can mislead
-	weighAll      commonWordCare = true  // by the links that come next
+	guessSparsest commonWordStrategy = false // by their oldest links, which is cheap and can mislead
+	weighAll      commonWordStrategy = true  // by the links that come next
 )
 
 // matchExpression returns an FTS5 query that finds every link matching f with an ID below
 // the given one, and perhaps others. It returns "" if no link can match.
-func (s linkStore) matchExpression(ctx context.Context, f link.Filter, below int64, care commonWordCare) (string, error) {
+func (s linkStore) matchExpression(ctx context.Context, f link.Filter, below int64, strategy commonWordStrategy) (string, error) {
 	scope := sqlindex.ScopeOf(f.Team, f.Deleted)
 	var clauses []string
 	for _, term := range sqlindex.Required(f) {
@@ -47,7 +47,7 @@ func (s linkStore) matchExpression(ctx context.Context, f link.Filter, below int
 	}
 	words := slices.SortedFunc(slices.Values(f.Words), func(a, b string) int { return len(b) - len(a) })
 	words = words[:min(len(words), maxSearchWords)]
-	if care == guessSparsest && len(words) > 1 {
+	if strategy == guessSparsest && len(words) > 1 {
 		var err error
 		if words, err = s.worthLookingUp(ctx, scope, words); err != nil {
 			return "", err

@@ -86,8 +86,8 @@ func (b *breaker) record(outcome Outcome, err error, began time.Time) {
 			b.circuit.Open()
 		}
 	case Abandoned, NoSlot:
-		// These say nothing of the backend. But only a verdict returns a probe's permit,
-		// so a probe without one leaves the breaker open for another delay.
+		// These say nothing of the backend. But a half-open breaker gets a probe's permit back only with
+		// a success or a failure. So such a probe counts as failed, and the breaker stays open for another delay.
 		if b.circuit.IsHalfOpen() {
 			b.fail(b.last.Load().err)
 		}
@@ -99,7 +99,8 @@ func (b *breaker) fail(err error) {
 	b.circuit.RecordFailure()
 }
 
-// failing reports whether the breaker is open, and has recent cause. Only calls can close it, and a quiet lane gets none.
+// failing reports whether the breaker is open and a call has failed lately. Only calls can close a breaker,
+// so that of a lane which gets none would otherwise show as failing for good.
 func (b *breaker) failing() bool {
 	return !b.circuit.IsClosed() && time.Since(b.last.Load().at) < time.Minute
 }

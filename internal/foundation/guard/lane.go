@@ -82,7 +82,8 @@ func abandoned(caller context.Context) error {
 
 // gaveUp reports whether the caller has stopped waiting for a reason that says nothing about the backend:
 // it was cancelled, its deadline has a cause of its own, or that deadline left the call little time.
-// Otherwise a backend could hang unnoticed, if all its callers had shorter deadlines than their lane.
+// Any other deadline counts as the backend's timeout. If it did not, a backend whose callers all
+// have shorter deadlines than their lane could hang without ever opening its breaker.
 func gaveUp(caller context.Context, began time.Time) bool {
 	if caller.Err() == nil {
 		return false

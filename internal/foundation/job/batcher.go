@@ -5,8 +5,8 @@ import (
 	"sync"
 )
 
-// Batcher turns calls that come together into one. It waits for no clock: the first caller lets
-// the goroutines that are ready run, and then calls for all that have joined. So an idle process has batches of one.
+// Batcher turns calls that come together into one. No timer gathers them: the first caller yields to the goroutines
+// that are ready to run, and then makes the call for all that have joined. So an idle process has batches of one.
 type Batcher[In, Out any] struct {
 	size int
 	call func([]In) ([]Out, error)

@@ -83,7 +83,7 @@ func (l *Leases) hold(ctx context.Context, name string) error {
 	return errLeaseLost
 }
 
-// release spares the next node the wait for the term to end, which is all that a failure costs.
+// release gives the lease up, so that the next node need not wait for it to run out. If that fails, the node only waits.
 func (l *Leases) release(ctx context.Context, name string) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseWait)
 	defer cancel()

@@ -20,10 +20,10 @@ const (
 // 262,144 buckets in about 4 MB. A new key replaces the neighbour that is nearest to full, so a flood
 // of fresh addresses does not free a client that is over its limit.
 type Buckets struct {
-	seed   maphash.Seed
-	epoch  time.Time
-	sets   []bucketSet
-	shared Shared // nil for one process
+	seed    maphash.Seed
+	started time.Time
+	sets    []bucketSet
+	shared  Shared // nil for one process
 
 	refused, fallbacks atomic.Uint64
 }
@@ -41,12 +41,12 @@ type bucketSet struct {
 // A bucket is known by the moment when it will be full again, so nothing has to refill it.
 type bucket struct {
 	hash   uint64
-	fullAt time.Duration // since the epoch
+	fullAt time.Duration // since started
 }
 
 // NewBuckets returns a table in which every bucket is full.
 func NewBuckets() *Buckets {
-	return &Buckets{seed: maphash.MakeSeed(), epoch: time.Now(), sets: make([]bucketSet, bucketSets)}
+	return &Buckets{seed: maphash.MakeSeed(), started: time.Now(), sets: make([]bucketSet, bucketSets)}
 }
 
 // Share makes b draw on shared, and on its own table only while that fails. Call it before b is used.
@@ -101,7 +101,7 @@ func (b *Buckets) draw(ctx context.Context, key string, rate Rate, n int, keep b
 
 	set.mu.Lock()
 	defer set.mu.Unlock()
-	now := time.Since(b.epoch)
+	now := time.Since(b.started)
 	slot := set.slot(hash)
 	var owed time.Duration
 	if slot.hash == hash {

@@ -37,15 +37,16 @@ const (
 	// A queue that stays longer than standingDelay for onset is overload. Anything shorter is a burst.
 	standingDelay = 20 * time.Millisecond
 	onset         = 300 * time.Millisecond
-	// Shedding itself empties the queue, so overload ends only after calm without a refusal.
+	// Shedding itself empties the queue, so a short queue does not show that overload is over.
+	// It ends once calm has passed without a refusal.
 	calm = 2 * time.Second
 	// A process that is paused or short of CPU has a late probe but a short queue, and refusals would
-	// only waste what CPU it gets. So a queue counts from this many requests between two probes,
+	// only waste what CPU it gets. So a delay counts only if this many requests came between two probes.
 	longQueue = 96
-	// and this many of each priority are always let in.
+	// For the same reason, this many requests of each priority between two probes are never refused for the delay.
 	alwaysAdmitted = 12
 	// When refusals take most of the CPU, each admitted request lengthens the next wait by far more
-	// than its own cost. So this part of the last wait counts against the next one.
+	// than its own cost. So the last wait, divided by this, is added to the present one.
 	carriedOver = 4
 )
 
@@ -56,9 +57,9 @@ const (
 // refuses it until the queue has drained, so the CPU stays busy and the queue stays short.
 // It also caps the work in flight, which is what grows when a backend is slow.
 type Shedder struct {
-	epoch      time.Time
+	started    time.Time
 	classes    [priorities]class
-	probeDue   atomic.Int64 // since the epoch
+	probeDue   atomic.Int64 // since started
 	lastDelay  atomic.Int64
 	overloaded atomic.Bool
 }
@@ -77,7 +78,7 @@ type class struct {
 // only caps the work in flight.
 func NewShedder() *Shedder {
 	cpus := int64(runtime.GOMAXPROCS(0))
-	return &Shedder{epoch: time.Now(), classes: [priorities]class{
+	return &Shedder{started: time.Now(), classes: [priorities]class{
 		Management: {maxDelay: 8 * time.Millisecond, maxInFlight: 1024 * cpus, overloadInFlight: 64 * cpus},
 		Lookup:     {maxDelay: 12 * time.Millisecond, maxInFlight: 2048 * cpus, overloadInFlight: 128 * cpus},
 	}}
@@ -126,7 +127,7 @@ func (s *Shedder) Run(ctx context.Context) {
 	defer send.Stop()
 	var state overloadState
 	for probe := make([]byte, 1); ; send.Reset(probeEvery) {
-		s.probeDue.Store(int64(time.Since(s.epoch) + probeEvery))
+		s.probeDue.Store(int64(time.Since(s.started) + probeEvery))
 		if _, err := out.Read(probe); err != nil {
 			return
 		}
@@ -138,13 +139,13 @@ func (s *Shedder) Run(ctx context.Context) {
 			queued += s.classes[p].sinceProbe.Swap(0)
 			shed += s.classes[p].shed.Load()
 		}
-		s.overloaded.Store(state.observe(time.Since(s.epoch), delay, queued, shed))
+		s.overloaded.Store(state.observe(time.Since(s.started), delay, queued, shed))
 	}
 }
 
 // probeWait returns how long the probe has been waiting for a CPU.
 func (s *Shedder) probeWait() time.Duration {
-	return time.Since(s.epoch) - time.Duration(s.probeDue.Load())
+	return time.Since(s.started) - time.Duration(s.probeDue.Load())
 }
 
 // overloadState tells overload from a burst or a pause.

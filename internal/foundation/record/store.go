@@ -20,7 +20,7 @@ var (
 	ErrConflict = fault.New(fault.Conflict, "conflict", "Someone else changed this at the same moment. Try again.")
 )
 
-// IfAbsent returns err, but instead in place of [ErrNotFound]: an error that says what is missing, or nil.
+// IfAbsent returns instead if err is [ErrNotFound], and otherwise err. instead can say what is missing, or be nil.
 func IfAbsent(err, instead error) error {
 	if errors.Is(err, ErrNotFound) {
 		return instead

@@ -47,7 +47,7 @@ func (h *Handler) route(ctx context.Context, v *visit, m match) {
 	switch forwarded, ok := l.Forward(target, m.rest, string(v.Query)); {
 	case !ok:
 		h.notFound(v)
-	// The entry's verdict is on the stored targets, and what a visitor adds can make a blocked one of them.
+	// Only the stored targets have been checked so far. With the visitor's path or query, one can become a blocked URL.
 	case forwarded != target && h.config.Blocklist != nil && h.config.Blocklist.Blocked(forwarded):
 		h.pages.stopped(v.http)
 	case h.wantsCard(v, l):
@@ -112,7 +112,7 @@ func (h *Handler) country(v *visit) []byte {
 // isPrefetch reports whether a browser is asking ahead of any click.
 func isPrefetch(header *fasthttp.RequestHeader) bool {
 	says := func(name, value string) bool {
-		return bytes.HasPrefix(header.PeekCanonical(readOnly(name)), readOnly(value))
+		return bytes.HasPrefix(header.PeekCanonical(unsafeBytes(name)), unsafeBytes(value))
 	}
 	return says("Sec-Purpose", "prefetch") || says("Purpose", "prefetch") || says("X-Moz", "prefetch") || says("X-Purpose", "preview")
 }
@@ -147,7 +147,7 @@ func shed(ctx *fasthttp.RequestCtx) {
 	ctx.SetContentType("text/plain")
 	setHeader(ctx, fasthttp.HeaderCacheControl, server.NoStore)
 	setHeader(ctx, fasthttp.HeaderRetryAfter, "1")
-	ctx.Response.SetBodyRaw(readOnly("This link cannot be opened just now. Try again in a moment.\n"))
+	ctx.Response.SetBodyRaw(unsafeBytes("This link cannot be opened just now. Try again in a moment.\n"))
 }
 
 func retryAfter(ctx *fasthttp.RequestCtx, wait time.Duration) {
@@ -163,10 +163,10 @@ func send(ctx *fasthttp.RequestCtx, status int, target, cacheControl string) {
 
 // setHeader takes a name in its canonical case, and so spares the work of putting it there.
 func setHeader(ctx *fasthttp.RequestCtx, name, value string) {
-	ctx.Response.Header.SetCanonical(readOnly(name), readOnly(value))
+	ctx.Response.Header.SetCanonical(unsafeBytes(name), unsafeBytes(value))
 }
 
-// readOnly returns the bytes of s, uncopied, for a function that only reads them.
-func readOnly(s string) []byte {
+// unsafeBytes returns the bytes of s, uncopied, for a function that only reads them.
+func unsafeBytes(s string) []byte {
 	return unsafe.Slice(unsafe.StringData(s), len(s)) //nolint:gosec // see above
 }

@@ -54,7 +54,7 @@ func (b *brands) apply(page, host []byte) (html []byte, policy string) {
 	if brand == (domain.Brand{}) {
 		return page, b.plainPolicy
 	}
-	before, after, found := bytes.Cut(page, readOnly(mainTag))
+	before, after, found := bytes.Cut(page, unsafeBytes(mainTag))
 	if !found {
 		return page, b.plainPolicy
 	}

@@ -55,9 +55,9 @@ func (c *caching) send(ctx *fasthttp.RequestCtx, e *resolve.Entry, target string
 	if cdn > 0 {
 		var scratch [64]byte
 		key := resolve.AppendSurrogateKey(scratch[:0], e.Key)
-		ctx.Response.Header.SetCanonical(readOnly("Surrogate-Key"), key)
+		ctx.Response.Header.SetCanonical(unsafeBytes("Surrogate-Key"), key)
 		if c.cacheTag {
-			ctx.Response.Header.SetCanonical(readOnly("Cache-Tag"), key)
+			ctx.Response.Header.SetCanonical(unsafeBytes("Cache-Tag"), key)
 		}
 	}
 }

@@ -22,7 +22,7 @@ const (
 // link as a whole, with which anyone could lock its visitors out.
 var guessRate = limit.Rate{Count: 10, Per: time.Minute}
 
-// gated reports whether a visit to l may have to do more than ask for it.
+// gated reports whether l has a gate: a password, a click limit or a confirmation that a visitor may have to pass.
 func gated(l *link.Link) bool { return l.Protected() || l.Confirm }
 
 // mayRepeat reports whether a visit to a link that is used up could be a second press of the button that used it up.

@@ -16,7 +16,7 @@ type match struct {
 	scanned bool // the code had the mark of a tracked QR code
 }
 
-// match tries the readings of a path, from the most literal.
+// match tries each reading of a path, which is a code that it could mean, from the most literal. A "+" at its end asks for a preview.
 func (s *search) match(rawPath string) match {
 	path := weburl.Unescape(rawPath)
 	if code, ok := strings.CutSuffix(path, "+"); ok {
@@ -36,8 +36,8 @@ func (s *search) match(rawPath string) match {
 // below finds the link with the longest code that takes the rest of the path, or else one that has ended and may have taken it.
 func (s *search) below(rawPath string) (ended match) {
 	for code, rest := range link.Prefixes(rawPath) {
-		// A link that takes paths keeps meeting new ones. It must outlast an outage all the same,
-		// even though a longer code with a slash in it cannot then be ruled out.
+		// A cached link that takes paths must keep working during an outage, also for a path that was never visited before.
+		// So it wins even if a failed lookup could not rule out a longer code with a slash in it.
 		s.unsure = false
 		m := s.loose(weburl.Unescape(code))
 		m.rest = rest
@@ -63,7 +63,8 @@ func (s *search) loose(path string) match {
 	}
 	code, scanned := link.CutQRMark(spellings[len(spellings)-1])
 	if scanned {
-		// A cached link's QR code must outlast an outage, even though an imported code that ends in the mark cannot then be ruled out.
+		// A cached link's QR code must keep working during an outage. So it wins even if a failed lookup
+		// could not rule out an imported code that ends in the mark.
 		s.unsure = false
 		if e := s.exact(code); e != nil {
 			return match{entry: e, scanned: true}

@@ -130,8 +130,8 @@ func (p *pages) confirm(ctx *fasthttp.RequestCtx, limited bool) {
 }
 
 func (p *pages) sendForm(ctx *fasthttp.RequestCtx, status int, html []byte) {
-	at := bytes.LastIndex(html, readOnly(tokenMark))
-	p.send(ctx, status, slices.Concat(html[:at], readOnly(rand.Text()), html[at+len(tokenMark):]))
+	at := bytes.LastIndex(html, unsafeBytes(tokenMark))
+	p.send(ctx, status, slices.Concat(html[:at], unsafeBytes(rand.Text()), html[at+len(tokenMark):]))
 }
 
 func (p *pages) preview(ctx *fasthttp.RequestCtx, e *resolve.Entry, domains *domain.Registry) {

@@ -31,10 +31,10 @@ const (
 	tokenRetries    = 36
 )
 
-// A search finds the link for one visit. It pays for nothing while the process cache has the answers.
+// A search finds the link for one visit. While the process cache has the answers, it is neither limited nor shed.
 //
-// Before its first lookup it takes a miss token, which it gives back unless the visit ends in a 404.
-// Asking first and paying later would let a thousand racing guesses share one token.
+// Guessing codes is limited by address, in miss tokens. A search takes one before its first lookup, and gives it back unless
+// the visit ends in a 404. If it only checked first and took the token afterwards, a thousand racing guesses could share one.
 type search struct {
 	h   *Handler
 	v   *visit
@@ -117,7 +117,8 @@ func (s *search) lookUp(
 		}
 		s.err = err
 	}
-	// What was no link when last asked does not stand in the way of a cached one, as "menu/" would of "menu".
+	// The lookup failed, so this reading may be a link, and a later one must not win. The exception is a code that
+	// had no link when it was last read. Otherwise "menu/" would keep visitors from the cached "menu" during an outage.
 	s.unsure = presence != resolve.WasUnknown
 	return nil
 }
@@ -137,7 +138,8 @@ func (s *search) admit() bool {
 		return s.err == nil
 	}
 	wait := s.takeToken()
-	// An office that opens a new link all at once has run out of tokens only for a moment.
+	// When many people behind one address open a new link at once, their lookups hold all its tokens.
+	// Those are about to be given back, so the visit waits for one.
 	for try := 0; wait > 0 && try < tokenRetries && s.holding().Load() > 0; try++ {
 		time.Sleep(tokenRetryEvery)
 		wait = s.takeToken()
@@ -175,7 +177,7 @@ func (s *search) releaseToken(refund bool) {
 }
 
 func (s *search) holding() *atomic.Int32 {
-	return &s.h.holding[crc32.ChecksumIEEE(readOnly(link.MissKey(s.v.Client.Addr)))%uint32(len(s.h.holding))]
+	return &s.h.holding[crc32.ChecksumIEEE(unsafeBytes(link.MissKey(s.v.Client.Addr)))%uint32(len(s.h.holding))]
 }
 
 func (s *search) startSpan() {

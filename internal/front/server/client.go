@@ -63,7 +63,7 @@ func (s *Server) forwards(header *fasthttp.RequestHeader) bool {
 // Whatever lies left of the first untrusted hop is that hop's own claim.
 func (s *Server) firstUntrusted(addr netip.Addr, lines [][]byte) netip.Addr {
 	for _, line := range slices.Backward(lines) {
-		for hops := view(line); hops != ""; {
+		for hops := unsafeString(line); hops != ""; {
 			comma := strings.LastIndexByte(hops, ',')
 			hop, ok := parseHop(strings.TrimSpace(hops[comma+1:]))
 			if !ok {

@@ -14,8 +14,8 @@ const (
 	lingerTimeout = time.Second
 )
 
-// conn is an admitted connection. Its deadlines are lazy: moving a runtime timer three
-// times a request would cost a redirect more than finding its link does.
+// conn is an admitted connection. It passes a deadline on to the socket only when that has moved by more than
+// deadlineSlack. Moving a runtime timer three times a request would cost a redirect more than finding its link does.
 type conn struct {
 	net.Conn
 	peer  Client

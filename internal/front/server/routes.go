@@ -64,14 +64,14 @@ func (o owner) hostWide() bool { return o >= ownerWellKnown }
 
 func (s *Server) route(ctx *fasthttp.RequestCtx) {
 	path, inside := s.cutBase(ctx.URI().PathOriginal())
-	owner := ownerOf(view(path))
+	owner := ownerOf(unsafeString(path))
 	if !inside && !owner.hostWide() {
 		notFound(ctx)
 		return
 	}
 	switch redirector := s.config.Redirector; owner {
 	case ownerRedirector:
-		if s.config.Shlink != nil && len(path) > len(ShlinkPath) && strings.HasPrefix(view(path), ShlinkPath) {
+		if s.config.Shlink != nil && len(path) > len(ShlinkPath) && strings.HasPrefix(unsafeString(path), ShlinkPath) {
 			s.bridge(ctx, s.config.Shlink, path)
 			return
 		}
@@ -123,7 +123,7 @@ func (s *Server) answerReadiness(ctx *fasthttp.RequestCtx) {
 	answer(ctx, http.StatusOK, "ready")
 }
 
-// view reads b as a string without copying it. The result must not outlive the request.
-func view(b []byte) string {
+// unsafeString reads b as a string without copying it. The result must not outlive the request.
+func unsafeString(b []byte) string {
 	return unsafe.String(unsafe.SliceData(b), len(b)) //nolint:gosec // see above
 }

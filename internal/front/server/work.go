@@ -58,7 +58,8 @@ func SetTimeout(ctx context.Context, timeout time.Duration) {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.timeout = timeout; w.waits == 0 {
+	w.timeout = timeout
+	if w.waits == 0 {
 		w.deadline.Reset(timeout)
 	}
 }
