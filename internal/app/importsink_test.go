@@ -15,7 +15,7 @@ import (
 
 // importTwoVisits returns the error of importing the same two visits as ever into the link "menu".
 func importTwoVisits(ctx context.Context, api *client.Client) error {
-	visit := client.ImportedVisit{At: time.Date(2021, 3, 4, 5, 6, 7, 0, time.UTC)}
+	visit := client.ImportedVisit{Time: time.Date(2021, 3, 4, 5, 6, 7, 0, time.UTC)}
 	parts := []client.VisitPart{{Code: "menu", To: "end", Visits: []client.ImportedVisit{visit, visit}}}
 	for {
 		if _, err := api.ImportVisits(ctx, parts, client.VisitOptions{}); client.ErrorCode(err) != "overloaded" {
@@ -84,7 +84,7 @@ func TestAnImportOfVisitsAfterARestoreCountsNothingTwice(t *testing.T) {
 
 	api := start(t)
 	check(t, importTwoVisits(t.Context(), api))
-	later := client.VisitPart{Code: "menu", From: "end", To: "later", Visits: []client.ImportedVisit{{At: time.Now(), Bot: true}}}
+	later := client.VisitPart{Code: "menu", From: "end", To: "later", Visits: []client.ImportedVisit{{Time: time.Now(), Bot: true}}}
 	var state client.VisitState
 	testenv.Eventually(t, "a later visit to be counted", func() bool {
 		states, err := api.ImportVisits(t.Context(), []client.VisitPart{later}, client.VisitOptions{Counts: true})
