@@ -50,7 +50,7 @@ var vendors = map[string]vendor{
 func logpushLines(t *testing.T, r *http.Request, id, status int, hits []bool) []string {
 	known := map[string]any{
 		"RayID": fmt.Sprint(id), "EdgeStartTimestamp": time.Now().UTC().Format(time.RFC3339), "ClientRequestMethod": r.Method,
-		"ClientRequestHost": r.Host, "ClientRequestURI": r.RequestURI, "ClientRequestUserAgent": r.UserAgent(), "EdgeResponseStatus": status,
+		"ClientRequestHost": r.Host, "ClientRequestPath": r.URL.EscapedPath(), "ClientRequestUserAgent": r.UserAgent(), "EdgeResponseStatus": status,
 		"CacheCacheStatus": map[bool]string{true: "hit", false: "miss"}[hits[0]], "CacheTieredFill": len(hits) > 1,
 		"OriginResponseStatus": map[bool]int{false: status}[slices.Contains(hits, true)],
 		"ClientIP":             "203.0.113.7", "ClientCountry": "de", "ClientRequestReferer": r.Referer(), "RequestHeaders": struct{}{},

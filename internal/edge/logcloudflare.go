@@ -8,9 +8,10 @@ import (
 )
 
 // cloudflareFields are those of Logpush's dataset http_requests without which clicks would be
-// miscounted. RayID keeps two logs from having the same first line.
+// miscounted. RayID keeps two logs from having the same first line. ClientRequestURI is
+// not among them, since its query can hold an API key or a YOURLS signature.
 var cloudflareFields = []string{
-	"RayID", "EdgeStartTimestamp", "ClientRequestMethod", "ClientRequestHost", "ClientRequestURI", "ClientRequestUserAgent",
+	"RayID", "EdgeStartTimestamp", "ClientRequestMethod", "ClientRequestHost", "ClientRequestPath", "ClientRequestUserAgent",
 	"EdgeResponseStatus", "CacheCacheStatus", "CacheTieredFill", "OriginResponseStatus",
 }
 
@@ -29,9 +30,8 @@ func (o object) cloudflareEntry() (entry, error) {
 
 	at, err := parseTime(o.text("EdgeStartTimestamp"))
 	client, _ := netip.ParseAddr(o.text("ClientIP"))
-	path, _, _ := strings.Cut(o.text("ClientRequestURI"), "?")
 	return entry{
-		at: at, client: client, host: o.text("ClientRequestHost"), path: path,
+		at: at, client: client, host: o.text("ClientRequestHost"), path: o.text("ClientRequestPath"),
 		referrer: o.text("ClientRequestReferer"), agent: o.text("ClientRequestUserAgent"), country: o.text("ClientCountry"),
 		prefetch:   isPrefetch(headers.text("sec-purpose") + headers.text("purpose") + headers.text("x-moz") + headers.text("x-purpose")),
 		redirected: o.fromCloudflaresCache() && isRedirect(o.text("ClientRequestMethod"), o.text("EdgeResponseStatus")),

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"net/netip"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -14,7 +15,7 @@ type fields = map[string]any
 var (
 	cloudflareHit = fields{
 		"RayID": "8f1", "EdgeStartTimestamp": "2026-03-04T05:06:07Z", "ClientRequestMethod": "GET", "ClientRequestHost": "sho.example",
-		"ClientRequestURI": "/Men%C3%BC?fbclid=1", "ClientRequestUserAgent": "agent", "EdgeResponseStatus": 302, "CacheCacheStatus": "hit",
+		"ClientRequestPath": "/Men%C3%BC", "ClientRequestUserAgent": "agent", "EdgeResponseStatus": 302, "CacheCacheStatus": "hit",
 		"CacheTieredFill": false, "OriginResponseStatus": 0, "ClientIP": "2001:db8::7", "ClientCountry": "de", "ClientRequestReferer": "",
 	}
 	fastlyHit = fields{
@@ -101,5 +102,20 @@ func TestALineThatCannotBeCountedSaysWhy(t *testing.T) {
 		if _, err := parseJSON(text); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%s\ngave %v, want %q", text, err, cause)
 		}
+	}
+}
+
+func TestTheLogpushJobHasTheNeededFieldsAndNoQuery(t *testing.T) {
+	text, err := os.ReadFile("../../deploy/cloudflare/logpush-job.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range cloudflareFields {
+		if !strings.Contains(string(text), `"`+name+`"`) {
+			t.Errorf("the job lacks %s", name)
+		}
+	}
+	if strings.Contains(string(text), "ClientRequestURI") {
+		t.Error("the job logs queries, which can hold keys")
 	}
 }
