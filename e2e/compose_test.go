@@ -29,8 +29,8 @@ type composeService struct {
 	}
 }
 
-func composeServices(t *testing.T, name string) map[string]composeService {
-	env := []string{"DOMAIN=sho.example", "PASSWORD=secret", "ADMIN_KEY=" + adminKey, "COMPOSE_DISABLE_ENV_FILE=true"}
+func composeServices(t *testing.T, name string, more ...string) map[string]composeService {
+	env := append([]string{"DOMAIN=sho.example", "PASSWORD=secret", "ADMIN_KEY=" + adminKey, "COMPOSE_DISABLE_ENV_FILE=true"}, more...)
 	dir := filepath.Join(testenv.ModuleRoot(t), "deploy", "compose", name)
 	var project struct{ Services map[string]composeService }
 	must(t, json.Unmarshal([]byte(runIn(t, dir, env, testenv.Program(t, "docker-compose"), "config", "--format=json")), &project))
@@ -130,6 +130,14 @@ func TestTheComposeFileOfTheFleetHasSettingsThatWork(t *testing.T) {
 	}
 	runIn(t, t.TempDir(), env, testenv.Program(t, "haproxy"), "-c", "-f", balancer.Volumes[0].Source)
 	useComposed(t, nodes["api"], nodes["redirect-1"], nodes["redirect-2"])
+}
+
+func TestOneVariableTurnsOnShlinksAPIInTheWholeFleet(t *testing.T) {
+	t.Parallel()
+	services := composeServices(t, "fleet", "SHLINK_API=1")
+	if node, balancer := services["api"].Environment["SHORTHOP_SHLINK_API"], services["haproxy"].Environment["SHLINK_API"]; node != "1" || balancer != "1" {
+		t.Errorf("the API node gets %q, and the balancer %q", node, balancer)
+	}
 }
 
 func useComposed(t *testing.T, api *node, redirects ...*node) {

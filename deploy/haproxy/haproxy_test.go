@@ -13,7 +13,7 @@ import (
 )
 
 func TestShlinksPathsGoToAPINodesOnlyWhenAskedFor(t *testing.T) {
-	off, on := startBalancer(t), startBalancer(t, "SHLINK_API=1")
+	off, on := startBalancer(t, "SHLINK_API=0"), startBalancer(t, "SHLINK_API=1")
 	for path, want := range map[string]string{
 		"/api/v1/links":       "api api",
 		"/rest/v3/short-urls": "redirect api",

@@ -3,6 +3,8 @@
 #
 #   (umask 077; printf 'DOMAIN=sho.example\nPASSWORD=%s\nADMIN_KEY=%s\n' $(openssl rand -hex 16) $(openssl rand -hex 16) > .env)
 #   docker compose up --detach
+#
+# To serve Shlink's API too, add SHLINK_API=1 to .env.
 name: shorthop-fleet
 
 x-node: &node
@@ -17,6 +19,7 @@ x-node: &node
     # HAProxy, and the gateway, which is how a proxy on the host appears to it.
     SHORTHOP_TRUSTED_PROXIES: 172.30.80.2,172.30.80.1
     SHORTHOP_SHUTDOWN_DELAY: 2s
+    SHORTHOP_SHLINK_API: ${SHLINK_API:-0}
   depends_on:
     postgres: { condition: service_healthy }
     valkey: { condition: service_started }
@@ -58,6 +61,7 @@ services:
       REDIRECT_1: 172.30.80.11:8080
       REDIRECT_2: 172.30.80.12:8080
       API_1: 172.30.80.21:8080
+      SHLINK_API: ${SHLINK_API:-0}
     ports: ["127.0.0.1:8080:8080"]
     volumes: ["../../haproxy/haproxy.cfg:/usr/local/etc/haproxy/haproxy.cfg:ro"]
     networks: { default: { ipv4_address: 172.30.80.2 } }
