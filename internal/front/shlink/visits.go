@@ -18,7 +18,11 @@ const (
 	shownVisitBytes = 512
 )
 
-var errVisitsStay = fault.New(fault.Forbidden, "visits_are_kept", "Shorthop erases a link's visits only with the link, once that is deleted and purged.")
+var (
+	errVisitsStay = fault.New(fault.Forbidden, "visits_are_kept", "Shorthop erases a link's visits only with the link, once that is deleted and purged.")
+	errNoTotals   = fault.New(fault.Refused, "too_many_links",
+		"The team has too many links to add up the visits that were imported without dates. Shorthop's own statistics have all other visits.")
+)
 
 func (h *Handler) linkVisits(ctx context.Context, c *call) (answer any, _ error) {
 	err := h.withKey(c, func(key ref.Link) (err error) {
@@ -70,10 +74,20 @@ func (h *Handler) visits(ctx context.Context, c *call, q insight.VisitQuery, hos
 func (h *Handler) visitTotals(ctx context.Context, c *call) (any, error) {
 	allTime := insight.Period{From: insight.AllTime, Interval: string(stats.Monthly)}
 	report, err := h.Insight.Team(ctx, c.actor, insight.Scope{}, insight.Question{Period: allTime})
-	if report.UndatedClicks != nil {
-		report.Add(stats.Counts{Clicks: *report.UndatedClicks, Bots: report.UndatedBots})
+	if err != nil {
+		return nil, err
 	}
-	return object{"visits": object{"nonOrphanVisits": summaryOf(report.Counts), "orphanVisits": shlink.VisitsSummary{}}}, err
+	return totalsOf(report)
+}
+
+// totalsOf refuses a report that lacks the undated visits. The protocol cannot mark a total as
+// incomplete, so clients would show one that is too low as if it were right.
+func totalsOf(report insight.Report) (any, error) {
+	if report.UndatedClicks == nil {
+		return nil, errNoTotals
+	}
+	report.Add(stats.Counts{Clicks: *report.UndatedClicks, Bots: report.UndatedBots})
+	return object{"visits": object{"nonOrphanVisits": summaryOf(report.Counts), "orphanVisits": shlink.VisitsSummary{}}}, nil
 }
 
 // orphanVisits is always empty: a visit that finds no link is not recorded.

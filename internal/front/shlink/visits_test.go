@@ -1,6 +1,7 @@
 package shlink
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"github.com/shorthop/shorthop/internal/auth"
 	"github.com/shorthop/shorthop/internal/click"
 	"github.com/shorthop/shorthop/internal/foundation/ref"
+	"github.com/shorthop/shorthop/internal/insight"
 	"github.com/shorthop/shorthop/internal/link"
 	"github.com/shorthop/shorthop/internal/shlink"
 )
@@ -64,4 +66,12 @@ func TestOldAndUndatedVisitsAreCountedButNotListed(t *testing.T) {
 	same(t, "the link", ask[shlink.ShortURL](s, "GET short-urls/x", http.StatusOK).VisitsSummary.Total, 2)
 	totals := ask[map[string]map[string]shlink.VisitsSummary](s, "GET visits", http.StatusOK)
 	same(t, "the totals", fmt.Sprint(totals), "map[visits:map[nonOrphanVisits:{8 3 5} orphanVisits:{0 0 0}]]")
+}
+
+func TestTotalsThatLackTheUndatedVisitsAreRefused(t *testing.T) {
+	var ofALargeTeam insight.Report
+	ofALargeTeam.Clicks = 5
+	if answer, err := totalsOf(ofALargeTeam); !errors.Is(err, errNoTotals) {
+		t.Errorf("got %v, %v", answer, err)
+	}
 }
