@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"strings"
 
 	"github.com/schollz/progressbar/v3"
 
 	"github.com/shorthop/shorthop/client"
+	"github.com/shorthop/shorthop/internal/transfer/source"
 )
 
 type importCommand struct {
@@ -66,7 +66,7 @@ func printImport(std *stdio, r client.ImportReport) error {
 		std.notef("warning: %s", warning)
 	}
 	if len(r.IgnoredColumns) > 0 {
-		std.notef("warning: These columns have values and were ignored: %s.", strings.Join(r.IgnoredColumns, ", "))
+		std.notef("warning: %s", source.IgnoredWarning(r.IgnoredColumns))
 	}
 	name := func(remark client.ImportRemark) string {
 		return fmt.Sprintf("line %d%s: %s", remark.Line, when(remark.Code != "", " ("+remark.Code+")"), remark.Reason)

@@ -20,8 +20,8 @@ import (
 const MaxBytes = 64 << 20
 
 var (
-	errEmpty = fault.New(fault.Invalid, "unreadable_file", "The list has no URL. Put one on each line.")
-	errShut  = fault.New(fault.Invalid, "unreadable_row", "The row is deleted, blocked or has a password, and a new link would be open. Import it instead.")
+	errEmpty  = fault.New(fault.Invalid, "unreadable_file", "The list has no URL. Put one on each line.")
+	errClosed = fault.New(fault.Invalid, "unreadable_row", "The row is deleted, blocked or has a password, and a new link would be open. Import it instead.")
 
 	// ErrTooLarge refuses a list that is over [MaxBytes].
 	ErrTooLarge = fault.New(fault.TooLarge, "file_too_large", "The list is over %d MB. Split it, or import it.", MaxBytes>>20)
@@ -35,7 +35,7 @@ type Row struct {
 	Err           error // why the row cannot be read
 }
 
-// Read returns all rows of a list, and what it had to assume about them. It refuses one with more than limit.
+// Read returns all rows of a list, and warnings about what it assumed or ignored. It refuses one with more than limit rows.
 func Read(content []byte, options source.Options, limit int) (rows []Row, warnings []string, _ error) {
 	if len(bytes.Trim(content, "\ufeff \t\r\n")) == 0 {
 		return nil, nil, errEmpty
@@ -43,6 +43,7 @@ func Read(content []byte, options source.Options, limit int) (rows []Row, warnin
 	if path.Ext(options.Name) == "" {
 		options.Name = "list.txt" // so that a comma is taken for a delimiter only under a header, since a URL can hold one
 	}
+	options.NewLinks = true
 	file, err := source.Open(io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), scratch.NewDir("", 4*MaxBytes), options)
 	if err != nil {
 		return nil, nil, err
@@ -55,8 +56,8 @@ func Read(content []byte, options source.Options, limit int) (rows []Row, warnin
 			return ErrTooLarge
 		case len(rows) == limit:
 			return fault.New(fault.TooLarge, "file_too_large", "The list has more than %d URLs. Split it, or import it.", limit)
-		case row.Err == nil && (row.Deleted || row.Blocked || row.Protected):
-			row.Err = errShut
+		case row.Err == nil && (row.Deleted || row.Blocked || row.Protected || row.PasswordHash != ""):
+			row.Err = errClosed
 		}
 		rows = append(rows, Row{Options: row.Options, Line: row.Line, Alias: row.Code, Domain: row.Host, Err: row.Err})
 		return nil
@@ -64,7 +65,11 @@ func Read(content []byte, options source.Options, limit int) (rows []Row, warnin
 	if err == nil && len(rows) == 0 {
 		err = errEmpty
 	}
-	return rows, file.Summary().Warnings, err
+	summary := file.Summary()
+	if len(summary.IgnoredColumns) > 0 {
+		summary.Warnings = append(summary.Warnings, source.IgnoredWarning(summary.IgnoredColumns))
+	}
+	return rows, summary.Warnings, err
 }
 
 // Result is what became of a row. It has either a short URL or a problem.

@@ -80,6 +80,9 @@ var names = []struct {
 // ownFields are read from Shorthop's exports alone, by their own names.
 var ownFields = []field{team, createdBy, updatedAt, origin, passwordHash, expiresWhenIdle, spentClicks, exportVersion}
 
+// pastFields say what happened to a link so far, which a new link does not take over.
+var pastFields = []field{clicks, people, bots, spentClicks, createdAt, createdBy, updatedAt, team, origin, expiresWhenIdle}
+
 // layout says which cell of a row holds each field.
 type layout struct {
 	format  Format
@@ -136,6 +139,14 @@ func (l *layout) account() *layout {
 		l.accounted[at-1] = true
 	}
 	return l
+}
+
+// ignore makes the columns of some fields count as unknown ones.
+func (l *layout) ignore(fields []field) {
+	for _, f := range fields {
+		delete(l.accounted, l.columns[f]-1)
+		delete(l.columns, f)
+	}
 }
 
 // columnName returns what a report calls the column with this index.

@@ -21,6 +21,11 @@ type Summary struct {
 	IgnoredColumns []string // those that had values and were not used, in the order in which they were met
 }
 
+// IgnoredWarning returns the sentence that names the IgnoredColumns of a [Summary].
+func IgnoredWarning(columns []string) string {
+	return "These columns have values and were ignored: " + strings.Join(columns, ", ") + "."
+}
+
 // notes gathers a [Summary]. Noting a thing again changes nothing, so a file can be read many times.
 type notes struct {
 	format   Format

@@ -23,9 +23,12 @@ const headBytes = 64 << 10 // how much of a file is looked at to recognise it
 // Options decide what a file can leave open. The zero value decides nothing, and a file
 // that needs one is refused with a message that names it.
 type Options struct {
-	Name      string // what the file was called; only its extension matters
+	Name      string // what the file was called, which hints at its format
 	DateOrder string // "dmy" or "mdy"
 	Delimiter string // "comma", "semicolon", "tab", "pipe", or "none" for a URL a line
+
+	// NewLinks says that the rows ask for new links. The columns about a link's past, such as its clicks, are then ignored.
+	NewLinks bool
 }
 
 // Row is one link as a file gives it. Nothing has checked it against the rules for links yet.
@@ -118,7 +121,9 @@ func (f *File) Read(use func(Row) error) error {
 			return use(Row{Line: e.line, Err: e.err})
 		}
 		if e.layout != last {
-			last = e.layout
+			if last = e.layout; f.options.NewLinks {
+				last.ignore(pastFields)
+			}
 			f.noteLayout(last)
 		}
 		f.noteIgnored(e.layout, 0, e.cells)
