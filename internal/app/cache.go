@@ -25,7 +25,7 @@ func (n *Node) openCache(ctx context.Context) (resolve.SharedCache, error) {
 	if n.settings.Cache == "" {
 		return nil, nil
 	}
-	secret, err := fleetSecret(ctx, n.store.lastingRecords())
+	secret, err := fleetSecret(ctx, n.store.recordsWithFallback())
 	if err != nil {
 		return nil, blame("--store", err)
 	}

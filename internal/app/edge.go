@@ -8,7 +8,6 @@ import (
 	"github.com/shorthop/shorthop/internal/click"
 	"github.com/shorthop/shorthop/internal/domain"
 	"github.com/shorthop/shorthop/internal/edge"
-	"github.com/shorthop/shorthop/internal/foundation/job"
 	"github.com/shorthop/shorthop/internal/link"
 )
 
@@ -23,10 +22,9 @@ func (n *Node) openEdge() ([]link.Observer, error) {
 	}
 	n.cacheTag = cdn.NeedsCacheTag()
 	if n.settings.has(RoleWorker) {
-		leases := job.NewLeases(n.store.records)
 		config := edge.FollowerConfig{Changes: n.store.changes, Records: n.store.records, Delay: time.Duration(n.settings.CDNPurgeDelay)}
 		for _, follower := range edge.NewFollowers(cdn, config, n.log) {
-			n.every(time.Second, follower.Name, leases.Alone(follower.Name, follower.Follow))
+			n.everyAlone(time.Second, follower.Name, follower.Follow)
 		}
 	}
 	purger := edge.NewPurger(cdn, n.log)

@@ -35,12 +35,9 @@ func engineOf(address string) engine {
 func (s *Settings) clickStream() string { return cmp.Or(s.ClickStream, s.Store) }
 func (s *Settings) clickStore() string  { return cmp.Or(s.ClickStore, s.Store) }
 
-// flagBehind returns the flag to mend if the click backend at address cannot be opened.
+// flagBehind returns the flag that gave a click backend its address: its own, or --store by default.
 func (s *Settings) flagBehind(address, own string) string {
-	switch {
-	case engineOf(address) == onSQLite:
-		return "--data-dir"
-	case address == s.Store:
+	if address == s.Store {
 		return "--store"
 	}
 	return own

@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -19,7 +18,6 @@ import (
 	"github.com/shorthop/shorthop/internal/front/web"
 	"github.com/shorthop/shorthop/internal/front/wellknown"
 	"github.com/shorthop/shorthop/internal/front/yourls"
-	"github.com/shorthop/shorthop/internal/history"
 	"github.com/shorthop/shorthop/internal/share"
 	"github.com/shorthop/shorthop/internal/transfer"
 	"github.com/shorthop/shorthop/internal/webhook"
@@ -38,14 +36,13 @@ func (n *Node) openFronts(ctx context.Context) error {
 		Shedder:        n.shedder,
 		ShutdownDelay:  time.Duration(n.settings.ShutdownDelay),
 	}
-	users := auth.NewService(n.store.records, n.limiter, n.log)
 	if n.settings.has(RoleRedirect) {
-		if err := n.addRedirects(&config, users); err != nil {
+		if err := n.addRedirects(&config); err != nil {
 			return err
 		}
 	}
 	if n.settings.has(RoleAPI) {
-		if err := n.addManagement(ctx, &config, users); err != nil {
+		if err := n.addManagement(ctx, &config); err != nil {
 			return err
 		}
 	}
@@ -54,15 +51,12 @@ func (n *Node) openFronts(ctx context.Context) error {
 		n.secure.hop = https.NewHop(config, n.domains, n.log)
 	}
 	n.tasks.add(support, n.shedder.Run)
-	if os.Getenv("GOGC") == "" {
-		n.every(time.Second, "pace the garbage collector", paceCollector())
-	}
 	n.telemetry.Watch(n.shedder.Collect)
 	n.telemetry.Watch(n.server.Collect)
 	return nil
 }
 
-func (n *Node) addRedirects(config *server.Config, users *auth.Service) error {
+func (n *Node) addRedirects(config *server.Config) error {
 	classifier, locator, err := n.openClassifierAndLocator()
 	if err != nil {
 		return err
@@ -71,7 +65,7 @@ func (n *Node) addRedirects(config *server.Config, users *auth.Service) error {
 	n.telemetry.Watch(classifier.Networks.Collect)
 	recorder, err := click.NewRecorder(click.RecorderConfig{
 		Sink:       n.stream,
-		Records:    n.store.lastingRecords(),
+		Records:    n.store.recordsWithFallback(),
 		SpoolDir:   filepath.Join(n.settings.DataDir, "spool"),
 		Classifier: classifier,
 		Locator:    locator,
@@ -92,7 +86,7 @@ func (n *Node) addRedirects(config *server.Config, users *auth.Service) error {
 		Limiter:       n.limiter,
 		Shedder:       n.shedder,
 		Blocklist:     n.blocklist,
-		Offerer:       web.Offers{Auth: users, Domains: n.domains},
+		Offerer:       web.Offers{Auth: n.users, Domains: n.domains},
 		MissRate:      n.settings.MissRate,
 		CountryHeader: n.settings.CountryHeader,
 		BrowserCache:  time.Duration(n.settings.BrowserCache),
@@ -104,59 +98,58 @@ func (n *Node) addRedirects(config *server.Config, users *auth.Service) error {
 	return nil
 }
 
-func (n *Node) addManagement(ctx context.Context, config *server.Config, users *auth.Service) error {
-	singleSignOn, err := n.openSSO(users)
+func (n *Node) addManagement(ctx context.Context, config *server.Config) error {
+	singleSignOn, err := n.openSSO()
 	if err != nil {
 		return err
 	}
 	domains := domain.NewService(n.domains, n.store.records, n.links)
-	insights := n.newInsight()
 	shares := share.NewService(share.Config{
-		Records: n.store.records, Auth: users, Links: n.links, Domains: n.domains, Insight: insights, Limiter: n.limiter,
+		Records: n.store.records, Auth: n.users, Links: n.links, Domains: n.domains, Insight: n.insight, Limiter: n.limiter,
 	})
 	transfers := transfer.NewService(transfer.Config{
-		Links: n.links, Domains: domains, Auth: users, Counter: insights, TempDir: n.settings.DataDir,
+		Links: n.links, Domains: domains, Auth: n.users, Counter: n.insight, TempDir: n.settings.DataDir,
 		Clicks: n.importSink(ctx), Cities: n.settings.GeoIPCities,
 	})
-	tokens := yourlsauth.NewService(n.store.records, users, n.limiter)
-	histories := history.NewService(n.links, users, n.domains, n.store.records)
+	tokens := yourlsauth.NewService(n.store.records, n.users, n.limiter)
 	webhooks := webhook.NewService(webhook.Config{Records: n.store.records, Links: n.links, Limiter: n.limiter, Allowed: n.settings.WebhookAllow})
 	bodies := reqbody.NewBudget(n.limiter)
 
 	routes := api.New(api.Config{
 		CORSOrigins: n.settings.CORSOrigins,
-		Auth:        users, Links: n.links, Domains: domains, Insight: insights, Shares: shares, Abuse: n.abuse, Transfer: transfers, Bodies: bodies,
-		History: histories, Webhooks: webhooks,
+		Auth:        n.users, Links: n.links, Domains: domains, Insight: n.insight, Shares: shares, Abuse: n.abuse, Transfer: transfers, Bodies: bodies,
+		History: n.history, Webhooks: webhooks,
 	}, n.log)
 	pages, err := web.New(web.Config{
-		Auth: users, Links: n.links, Domains: domains, Insight: insights, Shares: shares, Abuse: n.abuse, Transfer: transfers, Bodies: bodies,
-		History: histories, Webhooks: webhooks, Tokens: tokens, SSO: singleSignOn, OpenAPI: routes.OpenAPI(),
+		Auth: n.users, Links: n.links, Domains: domains, Insight: n.insight, Shares: shares, Abuse: n.abuse, Transfer: transfers, Bodies: bodies,
+		History: n.history, Webhooks: webhooks, Tokens: tokens, SSO: singleSignOn, OpenAPI: routes.OpenAPI(),
 		Places: web.Places{Countries: n.settings.GeoIPDB+n.settings.CountryHeader != "", Cities: n.settings.GeoIPDB != ""},
 	}, n.log)
 	if err != nil {
 		return err
 	}
 	protocol := yourls.New(yourls.Config{
-		Links: n.links, Domains: n.domains, Insight: insights, Tokens: tokens, Limiter: n.limiter, Bodies: bodies,
+		Links: n.links, Domains: n.domains, Insight: n.insight, Tokens: tokens, Limiter: n.limiter, Bodies: bodies,
 	}, n.log)
 	config.API = n.telemetry.Middleware("api", routes)
 	config.Web = n.telemetry.Middleware("web", pages)
 	config.YOURLS = n.telemetry.Middleware("yourls", protocol)
 	if n.settings.ShlinkAPI {
 		config.Shlink = n.telemetry.Middleware("shlink", shlink.New(shlink.Config{
-			Auth: users, Links: n.links, Domains: domains, Insight: insights, Shares: shares, Bodies: bodies,
+			Auth: n.users, Links: n.links, Domains: domains, Insight: n.insight, Shares: shares, Bodies: bodies,
 		}, n.log))
 	}
-	return n.welcomeAdmin(guard.Background(ctx), users)
+	return n.welcomeAdmin(guard.Background(ctx))
 }
 
-// welcomeAdmin is the last step of a start: a key that was made must get printed.
-func (n *Node) welcomeAdmin(ctx context.Context, users *auth.Service) (err error) {
+// welcomeAdmin makes the admin at the first start. It must be the last step that can fail,
+// since a key that is made here is shown only by a start that succeeds.
+func (n *Node) welcomeAdmin(ctx context.Context) (err error) {
 	n.Welcome.HasAPI = true
-	if n.Welcome.AdminKey, err = users.Bootstrap(ctx, n.settings.AdminKey); err != nil {
+	if n.Welcome.AdminKey, err = n.users.Bootstrap(ctx, n.settings.AdminKey); err != nil {
 		return blame("setting up the admin", err)
 	}
-	if token, err := users.SetupToken(ctx); err != nil {
+	if token, err := n.users.SetupToken(ctx); err != nil {
 		n.log.WarnContext(ctx, "could not make the link that sets the admin's password", "error", err)
 	} else if token != "" {
 		n.Welcome.PasswordURL = auth.PasswordURL(n.domains.Base().String(), token)

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// As in the tags of Settings.
+	// These repeat the defaults in the tags of Settings.
 	defaultHTTPSListen = ":443"
 	defaultHTTPListen  = ":80"
 
@@ -25,7 +25,7 @@ func (s *Settings) servesHTTPS() bool { return s.HTTPSAuto || len(s.HTTPSCert)+l
 
 func (s *Settings) acmeDirectory() string { return cmp.Or(s.ACMEDirectory, https.LetsEncrypt) }
 
-// checkHTTPS refuses what cannot work, and what would do nothing while its author takes HTTPS to be on.
+// checkHTTPS refuses what cannot work, and what would do nothing although the operator believes that HTTPS is on.
 func (s *Settings) checkHTTPS() error {
 	const turnOn = "HTTPS is off; turn it on with --https-auto, or with --https-cert and --https-key"
 	base, _ := domain.ParseBaseURL(s.BaseURL)

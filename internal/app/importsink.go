@@ -2,8 +2,6 @@ package app
 
 import (
 	"context"
-	"errors"
-	"io"
 
 	"github.com/shorthop/shorthop/internal/backend/setup"
 	"github.com/shorthop/shorthop/internal/click"
@@ -28,7 +26,7 @@ func (n *Node) importSink(ctx context.Context) click.Sink {
 		n.log.WarnContext(ctx, "visits cannot be imported without the click stream", "error", cause)
 		return errNoClickStream
 	}
-	stream, err := n.newSharedStream(ctx)
+	stream, err := newRemoteStream(ctx, n.settings.clickStream(), n.store.records)
 	if err != nil {
 		return sinkFunc(func(ctx context.Context, _ []byte) error { return refuse(ctx, err) })
 	}
@@ -42,22 +40,4 @@ func (n *Node) importSink(ctx context.Context) click.Sink {
 		}
 		return sink.Append(ctx, record)
 	})
-}
-
-// A sharedStream is one that workers on other nodes can load.
-type sharedStream interface {
-	click.Stream
-	remoteBackend
-	io.Closer
-}
-
-func (n *Node) newSharedStream(ctx context.Context) (sharedStream, error) {
-	if engineOf(n.settings.clickStream()) == onSQLite {
-		return nil, errors.New("no other node can load clicks from an embedded stream")
-	}
-	stream, err := n.newClickStream(ctx, n.store.records)
-	if err != nil {
-		return nil, err
-	}
-	return stream.(sharedStream), nil
 }

@@ -103,7 +103,7 @@ func (n *Node) openDomains(ctx context.Context) (*domain.Registry, error) {
 		return nil, blame("--base-url", err)
 	}
 	n.Welcome.URL = base.String()
-	domains := domain.NewRegistry(base, n.store.lastingRecords())
+	domains := domain.NewRegistry(base, n.store.recordsWithFallback())
 	if err := domains.Refresh(ctx); err != nil {
 		return nil, blame("--store", err)
 	}
@@ -113,7 +113,7 @@ func (n *Node) openDomains(ctx context.Context) (*domain.Registry, error) {
 
 func (n *Node) openBlocklist(ctx context.Context) (err error) {
 	n.blocklist, err = abuse.NewBlocklist(abuse.BlocklistConfig{
-		Records:   n.store.lastingRecords(),
+		Records:   n.store.recordsWithFallback(),
 		Sources:   n.settings.Blocklist,
 		CopiesDir: filepath.Join(n.settings.DataDir, "blocklists"),
 	}, n.log)

@@ -109,7 +109,7 @@ func (b *backends) openPostgres(ctx context.Context) (database, resolve.Source, 
 	}
 	b.closeLater(replica)
 	source := resolve.Source{Links: replica.Links(), Log: replica.Changes(), Records: replica.Records()}
-	if dark, err := b.tryPrimary(ctx, db.Migrate); !dark {
+	if down, err := b.tryPrimary(ctx, db.Migrate); !down {
 		if err == nil {
 			b.tryReplica(ctx, replica.CheckSchema)
 		}
@@ -120,9 +120,9 @@ func (b *backends) openPostgres(ctx context.Context) (database, resolve.Source, 
 
 // tryReplica warns of a wrong setting. It does not stop the start, since the primary can take the replica's reads.
 func (b *backends) tryReplica(ctx context.Context, check func(context.Context) error) {
-	brief, cancel := context.WithTimeout(ctx, replicaWait)
+	ctx, cancel := context.WithTimeout(ctx, replicaWait)
 	defer cancel()
-	if err := check(brief); setup.Refused(err) {
+	if err := check(ctx); setup.Refused(err) {
 		b.log.WarnContext(ctx, "--store-replica is refused, so visits will read the primary", "error", err)
 	}
 }
@@ -148,23 +148,23 @@ func (b *backends) openDynamoDB(ctx context.Context) (database, resolve.Source, 
 }
 
 // tryPrimary prepares a primary that has a replica. A node that only redirects must be able
-// to start while the writing region is dark, so for such a node that is no error.
-func (b *backends) tryPrimary(ctx context.Context, prepare func(context.Context) error) (dark bool, err error) {
+// to start while the writing region is down, so for such a node that is no error.
+func (b *backends) tryPrimary(ctx context.Context, prepare func(context.Context) error) (down bool, err error) {
 	if b.settings.has(RoleAPI) || b.settings.has(RoleWorker) {
 		return false, blame("--store", prepare(ctx))
 	}
-	patient, cancel := context.WithTimeout(ctx, primaryWait)
+	ctx, cancel := context.WithTimeout(ctx, primaryWait)
 	defer cancel()
-	if err = prepare(patient); err == nil || setup.Refused(err) {
+	if err = prepare(ctx); err == nil || setup.Refused(err) {
 		return false, blame("--store", err)
 	}
 	b.log.WarnContext(ctx, "the store does not answer, so this node starts on its replica", "error", err)
 	return true, nil
 }
 
-// lastingRecords returns records whose reads turn to the replica while the primary is down.
+// recordsWithFallback returns records whose reads turn to the replica while the primary is down.
 // They are for what every redirect needs, such as domains and blocks, and never for credentials.
-func (s linkStore) lastingRecords() record.Store {
+func (s linkStore) recordsWithFallback() record.Store {
 	if s.replica.Records == nil {
 		return s.records
 	}

@@ -5,21 +5,21 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
-	"net/http"
-	"os"
-	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/shorthop/shorthop/internal/abuse"
+	"github.com/shorthop/shorthop/internal/auth"
 	"github.com/shorthop/shorthop/internal/click"
 	"github.com/shorthop/shorthop/internal/domain"
+	"github.com/shorthop/shorthop/internal/foundation/job"
 	"github.com/shorthop/shorthop/internal/foundation/limit"
 	"github.com/shorthop/shorthop/internal/front/server"
+	"github.com/shorthop/shorthop/internal/history"
+	"github.com/shorthop/shorthop/internal/insight"
 	"github.com/shorthop/shorthop/internal/link"
 	"github.com/shorthop/shorthop/internal/resolve"
 	"github.com/shorthop/shorthop/internal/stats"
@@ -42,7 +42,7 @@ type Node struct {
 	secure    secureFront
 
 	store     linkStore
-	stream    click.Stream // nil unless it redirects or works
+	stream    click.Stream // nil if it has only the api role
 	stats     stats.Store  // nil if it only redirects
 	limiter   limit.Limiter
 	shedder   *limit.Shedder
@@ -51,6 +51,10 @@ type Node struct {
 	domains   *domain.Registry
 	links     *link.Service
 	abuse     *abuse.Service
+	users     *auth.Service
+	history   *history.Service
+	insight   *insight.Service // nil if it only redirects
+	leases    *job.Leases
 	cacheTag  bool // whether the CDN needs that header on redirects
 }
 
@@ -74,10 +78,11 @@ func Open(ctx context.Context, settings Settings, version string, log *slog.Logg
 	if err := runSteps(ctx, n.listen, n.listenHTTPS); err != nil {
 		return nil, errors.Join(err, n.close(ctx))
 	}
-	if err := runSteps(ctx, n.openStores, n.openLinks, n.openCertificates, n.addWorkers, n.openFronts); err != nil {
+	if err := runSteps(ctx, n.openStores, n.openLinks, n.openServices, n.openCertificates, n.addWorkers, n.openFronts); err != nil {
 		err = explainDisk(settings.DataDir, err) // before closing the stores frees a little space
 		return nil, errors.Join(err, n.close(ctx))
 	}
+	n.paceCollector()
 	for _, g := range n.guards {
 		n.telemetry.Watch(g.Collect)
 	}
@@ -133,38 +138,6 @@ func (n *Node) close(ctx context.Context) error {
 	return n.closeAll()
 }
 
-// bind listens on the address that a setting gives, until the node closes.
-func (n *Node) bind(ctx context.Context, setting, address string) (net.Listener, error) {
-	if address == "" { // which would mean any port, open to every network
-		return nil, blame(setting, errors.New("it is empty; write an address such as 127.0.0.1:8080"))
-	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
-	switch {
-	case errors.Is(err, os.ErrPermission):
-		err = fmt.Errorf("%w; a port below 1024 takes root or the capability CAP_NET_BIND_SERVICE", err)
-	case errors.Is(err, syscall.EADDRINUSE) && len(n.bound) > 0:
-		err = fmt.Errorf("%w; another program has it, or another of the listen settings does", err)
-	case err == nil:
-		n.bound = append(n.bound, listener)
-	}
-	return listener, blame(setting, err)
-}
-
-func (n *Node) listen(ctx context.Context) (err error) {
-	if n.listener, err = n.bind(ctx, "--listen", n.settings.Listen); err != nil || n.settings.MetricsListen == "" {
-		return err
-	}
-	listener, err := n.bind(ctx, "--metrics-listen", n.settings.MetricsListen)
-	if err != nil {
-		return err
-	}
-	metrics := &http.Server{Handler: n.telemetry.Handler(), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
-	n.closeLater(metrics)
-	go func() { _ = metrics.Serve(listener) }() // it ends when it is closed
-	n.log.InfoContext(ctx, "serving metrics", "listen", listener.Addr().String())
-	return nil
-}
-
 func (n *Node) openStores(ctx context.Context) (err error) {
 	if err := n.lockDataDir(); err != nil {
 		return err
@@ -172,7 +145,8 @@ func (n *Node) openStores(ctx context.Context) (err error) {
 	if n.store, err = n.openLinkStore(ctx); err != nil {
 		return err
 	}
-	if err := backup.CheckFinished(ctx, n.store.lastingRecords()); err != nil {
+	n.leases = job.NewLeases(n.store.records)
+	if err := backup.CheckFinished(ctx, n.store.recordsWithFallback()); err != nil {
 		return blame("--store", err)
 	}
 	if n.settings.has(RoleRedirect) || n.settings.has(RoleWorker) {
@@ -184,4 +158,15 @@ func (n *Node) openStores(ctx context.Context) (err error) {
 		n.stats, err = n.openClickStore(ctx, n.store.records)
 	}
 	return err
+}
+
+// openServices sets up the services that the fronts and the worker's jobs share.
+func (n *Node) openServices(context.Context) error {
+	n.users = auth.NewService(n.store.records, n.limiter, n.log)
+	n.history = history.NewService(n.links, n.users, n.domains, n.store.records)
+	if n.stats != nil {
+		n.insight = insight.NewService(n.links, n.domains, n.stats, n.log)
+		n.insight.UseCache(n.resolver.ExternalID)
+	}
+	return nil
 }

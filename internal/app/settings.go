@@ -69,7 +69,7 @@ type Settings struct {
 
 	AllowSchemes      []string  `group:"Links" env:"SHORTHOP_ALLOW_SCHEMES" default:"http,https" help:"Schemes that targets may have."`
 	DefaultExpiry     Duration  `group:"Links" env:"SHORTHOP_DEFAULT_EXPIRY" default:"never" help:"Lifetime of links that name no expiry."`
-	PurgeDeletedAfter Retention `group:"Links" env:"SHORTHOP_PURGE_AFTER" name:"purge-after" default:"720h" help:"When a deleted link's data is erased. Until then it can be undeleted."`
+	PurgeDeletedAfter Retention `group:"Links" env:"SHORTHOP_PURGE_AFTER" name:"purge-after" default:"30d" help:"When a deleted link's data is erased. Until then it can be undeleted."`
 	PurgeExpiredAfter Retention `group:"Links" env:"SHORTHOP_PURGE_EXPIRED_AFTER" default:"never" help:"The same for expired links."`
 	BrowserCache      Duration  `group:"Links" env:"SHORTHOP_BROWSER_CACHE" default:"0" help:"How long a browser may keep a redirect. Such visits are not counted."`
 	AuditRetention    Retention `group:"Links" env:"SHORTHOP_AUDIT_RETENTION" default:"365d" help:"How long links' histories and the audit log are kept."`
@@ -78,7 +78,7 @@ type Settings struct {
 	CDNPurgeURL   []string `group:"CDN" env:"SHORTHOP_CDN_PURGE_URL" name:"cdn-purge-url" placeholder:"URL" help:"Where to send purges. Repeat it for each Cloudflare zone, Fastly service or Varnish."`
 	CDNPurgeDelay Duration `group:"CDN" env:"SHORTHOP_CDN_PURGE_DELAY" name:"cdn-purge-delay" default:"3s" help:"When to purge a second time: 2s more than the replicas' lag."`
 
-	ClickRetention Retention `group:"Clicks" env:"SHORTHOP_CLICK_RETENTION" default:"720h" help:"How long single clicks are kept. Rollups stay."`
+	ClickRetention Retention `group:"Clicks" env:"SHORTHOP_CLICK_RETENTION" default:"30d" help:"How long single clicks are kept. Rollups stay."`
 	GeoIPDB        string    `group:"Clicks" env:"SHORTHOP_GEOIP_DB" name:"geoip-db" placeholder:"FILE" help:"An mmdb file of countries or of cities."`
 	GeoIPCities    bool      `group:"Clicks" env:"SHORTHOP_GEOIP_CITIES" name:"geoip-cities" help:"Record each click's city too. --geoip-db must be a file of cities."`
 	CountryHeader  string    `group:"Clicks" env:"SHORTHOP_COUNTRY_HEADER" placeholder:"NAME" help:"A CDN's country header, such as CF-IPCountry."`

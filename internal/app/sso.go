@@ -3,11 +3,10 @@ package app
 import (
 	"errors"
 
-	"github.com/shorthop/shorthop/internal/auth"
 	"github.com/shorthop/shorthop/internal/sso"
 )
 
-// checkSSO refuses what cannot work, and what would do nothing while its author takes single sign-on to be on.
+// checkSSO refuses what cannot work, and what would do nothing although the operator believes that single sign-on is on.
 func (s *Settings) checkSSO() error {
 	switch {
 	case s.OIDCIssuer == "" && (s.OIDCClientID != "" || len(s.OIDCGroup) > 0 || s.OIDCOnly):
@@ -39,14 +38,14 @@ func (s *Settings) ssoGroups() (groups []sso.Group, err error) {
 }
 
 // openSSO returns no service while single sign-on is off.
-func (n *Node) openSSO(users *auth.Service) (service *sso.Service, err error) {
+func (n *Node) openSSO() (service *sso.Service, err error) {
 	s := n.settings
 	groups, err := s.ssoGroups()
 	if err == nil && s.OIDCIssuer != "" {
 		service = sso.NewService(sso.Config{
 			Issuer: s.OIDCIssuer, ClientID: s.OIDCClientID, ClientSecret: s.OIDCClientSecret, BaseURL: n.domains.Base().String(),
 			GroupsClaim: s.OIDCGroupsClaim, Groups: groups, Only: s.OIDCOnly,
-		}, users, n.limiter, n.log)
+		}, n.users, n.limiter, n.log)
 	}
 	return service, err
 }

@@ -5,10 +5,10 @@ import (
 	"time"
 
 	"github.com/shorthop/shorthop/internal/backend/clickhouse"
-	"github.com/shorthop/shorthop/internal/foundation/guard"
-	"github.com/shorthop/shorthop/internal/foundation/job"
+	"github.com/shorthop/shorthop/internal/front/api"
 	"github.com/shorthop/shorthop/internal/stats"
 	"github.com/shorthop/shorthop/internal/sweep"
+	"github.com/shorthop/shorthop/internal/webhook"
 )
 
 // addWorkers adds the jobs of the worker role. Loaders share the stream; each other job runs on one node at a time.
@@ -20,7 +20,6 @@ func (n *Node) addWorkers(context.Context) error {
 	n.tasks.add(loading, loader.Run)
 	n.telemetry.Watch(loader.Collect)
 
-	leases := job.NewLeases(n.store.records)
 	sweeper := &sweep.Sweeper{
 		Links:             n.links,
 		Store:             n.store.links,
@@ -30,22 +29,30 @@ func (n *Node) addWorkers(context.Context) error {
 		PurgeDeletedAfter: time.Duration(n.settings.PurgeDeletedAfter),
 		PurgeExpiredAfter: time.Duration(n.settings.PurgeExpiredAfter),
 	}
-	n.every(time.Minute, "sweep links", leases.Alone("sweep links", sweeper.Sweep))
-	n.every(10*time.Minute, "reindex links", leases.Alone("reindex links", sweeper.Reindex))
-	n.every(6*time.Hour, "prolong links", leases.Alone("prolong links", sweeper.Prolong))
-	n.every(time.Minute, "heartbeat", leases.Alone("heartbeat", newHeartbeat(n.store.records).beat))
+	n.everyAlone(time.Minute, "sweep links", sweeper.Sweep)
+	n.everyAlone(10*time.Minute, "reindex links", sweeper.Reindex)
+	n.everyAlone(6*time.Hour, "prolong links", sweeper.Prolong)
+	n.everyAlone(time.Minute, "heartbeat", newHeartbeat(n.store.records).beat)
 	if retention := time.Duration(n.settings.ClickRetention); retention > 0 {
-		n.every(time.Minute, "sweep clicks", leases.Alone("sweep clicks", stats.Sweeper(n.stats, retention)))
+		n.everyAlone(time.Minute, "sweep clicks", stats.Sweeper(n.stats, retention))
 	}
 
-	n.addWebhookWorker(leases)
-	n.every(time.Second, "rescan links", func(ctx context.Context) error {
-		if due, err := n.abuse.RescanDue(ctx); !due {
-			return err
-		}
-		return leases.Alone("rescan links", n.abuse.Rescan)(ctx)
-	})
+	n.everyAloneIf(n.abuse.RescanDue, "rescan links", n.abuse.Rescan)
+	n.addWebhookWorker()
 	return nil
+}
+
+func (n *Node) addWebhookWorker() {
+	worker := webhook.NewWorker(webhook.WorkerConfig{
+		Records: n.store.records, Auth: n.users, Links: n.links, Domains: n.domains, Abuse: n.abuse,
+		History: n.history, Clicks: n.stats, Insight: n.insight,
+
+		Presenter:      api.Presenter{Links: n.links, Domains: n.domains},
+		Allowed:        n.settings.WebhookAllow,
+		ClickRetention: time.Duration(n.settings.ClickRetention),
+	}, n.log)
+	n.telemetry.Watch(worker.Collect)
+	n.everyAloneIf(worker.Due, "deliver webhooks", worker.Run)
 }
 
 // loadInterval is shorter for ClickHouse, where a load only appends. In SQL it rewrites each link's rollup.
@@ -54,8 +61,4 @@ func (s *Settings) loadInterval() time.Duration {
 		return clickhouse.LoadInterval
 	}
 	return stats.DefaultLoadInterval
-}
-
-func (n *Node) every(interval time.Duration, name string, step job.Step) {
-	n.tasks.add(housekeeping, func(ctx context.Context) { job.Every(guard.Background(ctx), n.log, name, interval, step) })
 }
