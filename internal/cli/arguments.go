@@ -3,13 +3,10 @@ package cli
 import (
 	"bufio"
 	"errors"
-	"fmt"
 	"io"
 	"net/url"
 	"os"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/shorthop/shorthop/client"
 )
@@ -28,6 +25,12 @@ type linkArguments struct {
 	Domain string   `placeholder:"HOST" help:"The codes' domain, if it is not the default one."`
 }
 
+// optionalLinks are the links of a command that can also take all of a team's or a user's.
+type optionalLinks struct {
+	Links  []string `arg:"" optional:"" name:"link" help:"Codes, or whole short URLs."`
+	Domain string   `placeholder:"HOST" help:"The codes' domain, if it is not the default one."`
+}
+
 // each calls do for every link, also after one has failed.
 func (a linkArguments) each(do func(client.LinkRef) error) error {
 	var failures []error
@@ -39,14 +42,10 @@ func (a linkArguments) each(do func(client.LinkRef) error) error {
 	return errors.Join(failures...)
 }
 
-// linkError is the failure of one link among several.
-type linkError struct {
-	link string // as it was typed
-	err  error
+// teamFlag names the one team that a command is about.
+type teamFlag struct {
+	Team string `help:"The team, in place of your default team."`
 }
-
-func (e linkError) Error() string { return e.link + ": " + e.err.Error() }
-func (e linkError) Unwrap() error { return e.err }
 
 // linkRef reads a short URL, which has the server's base path before its code, or else a bare code.
 func linkRef(text, domain string) client.LinkRef {
@@ -65,35 +64,8 @@ func linkRef(text, domain string) client.LinkRef {
 	return client.LinkRef{Domain: short.Host, Code: code}
 }
 
-// moment is a time on the command line: RFC 3339, a local date with or without a time
-// of day, or a span from now such as 90m, 7d or -24h.
-type moment struct{ time.Time }
-
-func (m *moment) UnmarshalText(text []byte) (err error) {
-	m.Time, err = parseMoment(string(text), time.Now())
-	return err
-}
-
-// parseMoment reads a [moment]. Dates are in now's zone.
-func parseMoment(text string, now time.Time) (time.Time, error) {
-	for _, layout := range []string{time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04"} {
-		if t, err := time.ParseInLocation(layout, text, now.Location()); err == nil {
-			return t, nil
-		}
-	}
-	if number, ok := strings.CutSuffix(text, "d"); ok {
-		if days, err := strconv.ParseInt(number, 10, 20); err == nil {
-			return now.AddDate(0, 0, int(days)), nil
-		}
-	}
-	if span, err := time.ParseDuration(text); err == nil {
-		return now.Add(span), nil
-	}
-	return time.Time{}, fmt.Errorf("%q is not a time: write it like 2030-01-31, \"2030-01-31 18:00\", 2030-01-31T18:00:00Z, or 7d or 90m from now", text)
-}
-
-// secret returns a flag's value, or the first line of standard input if that is "-".
-func (s *stdio) secret(flag string) (string, error) {
+// password returns a flag's value, or the first line of standard input if that is "-".
+func (s *stdio) password(flag string) (string, error) {
 	if flag != "-" {
 		return flag, nil
 	}

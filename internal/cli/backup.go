@@ -30,7 +30,8 @@ type archiveJSON struct {
 
 func describeArchive(c backup.Contents) (archiveJSON, string) {
 	return archiveJSON{c.TakenAt, c.Links, c.Records, c.Rollups, c.Clicks, c.Events},
-		fmt.Sprintf("%d links, %d of their events, %d other records, %d days of statistics and %d single clicks", c.Links, c.Events, c.Records, c.Rollups, c.Clicks)
+		fmt.Sprintf("%s, %d of their events, %s, %s of statistics and %s",
+			plural(c.Links, "link"), c.Events, plural(c.Records, "other record"), plural(c.Rollups, "day"), plural(c.Clicks, "single click"))
 }
 
 func (c *backupCommand) Run(ctx context.Context, std *stdio, stores app.Maintenance) error {

@@ -10,7 +10,7 @@ import (
 type blockCommand struct {
 	List      blockList      `cmd:"" default:"1" help:"List the admins' blocks."`
 	Add       blockAdd       `cmd:"" aliases:"create" help:"Block a domain or a URL, for new links and old."`
-	Remove    blockRemove    `cmd:"" help:"Remove a block."`
+	Remove    blockRemove    `cmd:"" aliases:"delete" help:"Remove a block."`
 	Links     blockLinks     `cmd:"" help:"List the links that are blocked or taken down, the latest first."`
 	Takedown  blockTakedown  `cmd:"" help:"Take down links, or all of a user's."`
 	Reinstate blockReinstate `cmd:"" help:"Undo takedowns."`
@@ -72,9 +72,8 @@ func (c *blockLinks) Run(ctx context.Context, std *stdio, api *client.Client) er
 
 // takedownTargets are some links, or all of one user's.
 type takedownTargets struct {
-	Links  []string `arg:"" optional:"" name:"link" help:"Codes, or whole short URLs."`
-	Domain string   `placeholder:"HOST" help:"The codes' domain, if it is not the default one."`
-	User   string   `help:"Every link that this user made."`
+	optionalLinks
+	User string `help:"Every link that this user made."`
 }
 
 func (t *takedownTargets) apply(ctx context.Context, std *stdio, done string,
@@ -91,7 +90,7 @@ func (t *takedownTargets) apply(ctx context.Context, std *stdio, done string,
 		}
 		return std.result(result, "%s %s.", done, plural(result.Changed, "link"))
 	}
-	return linkArguments{t.Links, t.Domain}.each(func(ref client.LinkRef) error {
+	return linkArguments(t.optionalLinks).each(func(ref client.LinkRef) error {
 		link, err := one(ctx, ref)
 		if err != nil {
 			return err

@@ -13,7 +13,7 @@ func TestADomainTakesItsBrandAndAppFilesFromFiles(t *testing.T) {
 	logo := writeTemp(t, "logo.png", string(logotest.Disc(32, color.Black)))
 	term.run("domain add go.example --brand-name Acme --expired-url example.com/ended --brand-logo", logo, "--assetlinks", writeTemp(t, "a.json", "\ufeff[]\r\n"))
 	term.run("domain edit go.example --brand-color 0b5fff --apple-app-site-association", writeTemp(t, "aasa", `{"applinks": {}}`))
-	term.run("domain show go.example").says("Expired https://example.com/ended", "Acme", "#0b5fff", "shorthop-logo.png", `{"applinks":{}}`, "Android apps []")
+	term.run("domain show go.example").says("Expired URL https://example.com/ended", "Acme", "#0b5fff", "shorthop-logo.png", `{"applinks":{}}`, "Android apps []")
 	term.exits(1, "domain edit go.example --assetlinks", logo).says("logo.png is not JSON")
 	term.exits(1, "domain edit go.example --brand-logo", writeTemp(t, "empty.png", "")).says("empty")
 

@@ -26,6 +26,7 @@ func TestAListIsShortenedIntoACSV(t *testing.T) {
 	term.exits(2, "shorten - --password -").says("both the list and the password")
 	term.stdin = "https://example.com/a,b\n"
 	term.exits(1, "shorten").says("--delimiter")
+	term.run("shorten absent.csv").says("no file absent.csv")
 	term.stdin = ""
 	term.exits(2, "shorten").says("give a URL")
 }
@@ -55,7 +56,7 @@ func TestLinksArePutAndEditedTogether(t *testing.T) {
 	for _, code := range []string{"one", "two", "two"} {
 		term.run("put", code, "example.com", "--tag=a,b").says("https://sho.example/" + code)
 	}
-	term.exits(1, "edit one absent two --add-tag c --remove-tag a").says("Edited https://sho.example/two.", "absent: There is no link")
+	term.exits(1, "edit one absent two --add-tag c --remove-tag a").says("Changed https://sho.example/two.", "absent: There is no link")
 	term.run("show one").says("Tags b, c")
 }
 

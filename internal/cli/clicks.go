@@ -20,7 +20,7 @@ type clicksCommand struct {
 	To     string `placeholder:"DATE" help:"The last day in UTC, or an RFC 3339 time."`
 	Cursor string `help:"Go on where an earlier run ended."`
 	CSV    bool   `name:"csv" help:"Print CSV."`
-	Latest uint16 `short:"n" placeholder:"N" help:"Only the link's N newest clicks by people, newest first."`
+	Latest uint16 `placeholder:"N" help:"Only the link's N newest clicks by people, newest first."`
 
 	Filter client.Dimensions `embed:"" group:"Filters for --latest, by a name as its breakdown gives it"`
 }
@@ -46,7 +46,7 @@ func (c *clicksCommand) Run(ctx context.Context, std *stdio, api *client.Client)
 	var cursor string
 	switch {
 	case c.CSV && std.json:
-		return usagef("choose --csv or --json")
+		return errCSVOrJSON
 	case c.CSV:
 		cursor, err = api.FeedCSV(ctx, std.data(), query)
 	default:
@@ -63,6 +63,9 @@ func (c *clicksCommand) printLatest(ctx context.Context, std *stdio, api *client
 	clicks, err := api.LatestClicks(ctx, link, period, int(c.Latest))
 	if err != nil {
 		return err
+	}
+	if std.json {
+		return printJSONLines(std, clicks)
 	}
 	return printList(std, clicks, noClicks, withDimensionTitles("TIME"), func(c client.LatestClick) []string {
 		return withDimensions(c, formatTime(c.Time))
@@ -90,11 +93,15 @@ func printFeed(ctx context.Context, std *stdio, api *client.Client, query client
 
 // printClicks writes a line of JSON for each click, or a table.
 func printClicks(std *stdio, clicks []client.Click) error {
-	if !std.json && len(clicks) > 0 {
-		return printList(std, clicks, "", withDimensionTitles("TIME", "LINK", "EXTERNAL ID", "BY"), func(c client.Click) []string {
-			return withDimensions(c, formatTime(c.Time), c.Domain+"/"+c.Code, c.ExternalID, cmp.Or(when(c.Bot, "bot"), "person"))
-		})
+	if std.json || len(clicks) == 0 {
+		return printJSONLines(std, clicks)
 	}
+	return printList(std, clicks, "", withDimensionTitles("TIME", "LINK", "EXTERNAL ID", "VISITOR"), func(c client.Click) []string {
+		return withDimensions(c, formatTime(c.Time), c.Domain+"/"+c.Code, c.ExternalID, cmp.Or(when(c.Bot, "bot"), "person"))
+	})
+}
+
+func printJSONLines[T any](std *stdio, clicks []T) error {
 	for _, c := range clicks {
 		if err := std.printJSON(c); err != nil {
 			return err

@@ -254,6 +254,9 @@ func TestQRTakesItsFormatFromTheFileName(t *testing.T) {
 	if !strings.HasPrefix(term.run("qr a").out, "\x89PNG") {
 		t.Error("a pipe did not get a PNG")
 	}
+	if term.run("qr a -o -").out != term.run("qr a").out {
+		t.Error("- is not standard output")
+	}
 	file := filepath.Join(t.TempDir(), "a.svg")
 	term.run("qr a --size 100 -o", file)
 	if image, err := os.ReadFile(file); err != nil || !bytes.Contains(image, []byte(`width="100"`)) {

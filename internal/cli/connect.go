@@ -2,11 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"net"
-	"net/http"
-	"net/url"
 	"os"
 	"strings"
 
@@ -20,7 +15,7 @@ func serverURL() string { return cmp.Or(os.Getenv("SHORTHOP_URL"), defaultServer
 
 // connect returns a client of the server that the environment names.
 func connect() (*client.Client, error) {
-	key, err := secret("SHORTHOP_API_KEY", "SHORTHOP_API_KEY_FILE")
+	key, err := readKey("SHORTHOP_API_KEY")
 	if err != nil {
 		return nil, err
 	}
@@ -31,9 +26,10 @@ func connect() (*client.Client, error) {
 	return api, nil
 }
 
-// secret reads a key from a variable, or from the file that another names.
+// readKey reads a key from a variable, or from the file that the same variable with _FILE names.
 // A key has no flag, since other users can read a command's arguments.
-func secret(variable, fileVariable string) (string, error) {
+func readKey(variable string) (string, error) {
+	fileVariable := variable + "_FILE"
 	key, file := os.Getenv(variable), os.Getenv(fileVariable)
 	if file == "" {
 		return strings.TrimSpace(key), nil
@@ -46,20 +42,4 @@ func secret(variable, fileVariable string) (string, error) {
 		return "", usagef("%s: %w", fileVariable, err)
 	}
 	return key, nil
-}
-
-// connectionHint says which setting to look at when the server was not reached or refused the key.
-func connectionHint(err error) string {
-	if problem, ok := errors.AsType[*client.Problem](err); ok && problem.Status == http.StatusUnauthorized {
-		return "Set SHORTHOP_API_KEY to a valid key. The server prints the admin's key on its first start."
-	}
-	// A backend that speaks HTTP, such as DynamoDB, fails in the same way.
-	call, ok := errors.AsType[*url.Error](err)
-	if !ok || !strings.HasPrefix(call.URL, serverURL()) {
-		return ""
-	}
-	if op, ok := errors.AsType[*net.OpError](call); ok && op.Op == "dial" {
-		return fmt.Sprintf("No server answers at %s. Start one with \"shorthop serve\", or set SHORTHOP_URL.", serverURL())
-	}
-	return ""
 }

@@ -14,7 +14,14 @@ func (c *deleteCommand) Run(ctx context.Context, std *stdio, api *client.Client)
 	})
 }
 
-// deleted is what --json prints for something that is gone.
-type deleted struct {
-	Deleted string `json:"deleted"`
+type undeleteCommand struct{ linkArguments }
+
+func (c *undeleteCommand) Run(ctx context.Context, std *stdio, api *client.Client) error {
+	return c.each(func(ref client.LinkRef) error {
+		link, err := api.UndeleteLink(ctx, ref)
+		if err != nil {
+			return err
+		}
+		return std.result(link, "%s is back, and %s.", link.ShortURL, link.Status)
+	})
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/shorthop/shorthop/client"
@@ -16,7 +15,7 @@ type domainCommand struct {
 	Add    domainAdd    `cmd:"" aliases:"create" help:"Add a domain, or bring back a retired one."`
 	Edit   domainEdit   `cmd:"" help:"Change a domain's teams, targets, brand or app files."`
 	Retire domainRetire `cmd:"" help:"Stop new links on a domain. Its old ones keep working."`
-	Remove domainRemove `cmd:"" help:"Remove a domain that never had a link."`
+	Remove domainRemove `cmd:"" aliases:"delete" help:"Remove a domain that never had a link."`
 }
 
 type domainList struct{}
@@ -60,16 +59,16 @@ func (c *domainShow) Run(ctx context.Context, std *stdio, api *client.Client) er
 		{"Host", d.Host},
 		{"Notes", domainNotes(d)},
 		{"Teams", domainTeams(d)},
-		{"Root", d.RootURL},
-		{"Not found", d.NotFoundURL},
-		{"Expired", d.ExpiredURL},
+		{"Root URL", d.RootURL},
+		{"Not-found URL", d.NotFoundURL},
+		{"Expired URL", d.ExpiredURL},
 		{"Brand name", d.Brand.Name},
 		{"Brand colour", d.Brand.Color},
 		{"Brand logo", d.Brand.Logo},
 		{"iOS apps", clip(string(d.AppleAppSiteAssociation), 80)},
 		{"Android apps", clip(string(d.AssetLinks), 80)},
 	}
-	return std.table(slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" }))
+	return std.fields(rows)
 }
 
 // brandFlags are the same for a new domain and for an edit.
@@ -125,7 +124,7 @@ type domainEdit struct {
 	Teams       []string `name:"team" placeholder:"TEAM" help:"Replaces the teams that it is kept for. Repeat it, or separate teams with commas."`
 	brandFlags
 
-	Clear []string `placeholder:"FIELD" enum:"root-url,not-found-url,expired-url,teams,brand-name,brand-color,brand-logo,apple-app-site-association,assetlinks" help:"Fields to empty: ${enum}."`
+	Clear []string `placeholder:"FIELD" enum:"root-url,not-found-url,expired-url,teams,brand-name,brand-color,brand-logo,apple-app-site-association,assetlinks" help:"Fields to empty: root-url, not-found-url, expired-url, teams, brand-name, brand-color, brand-logo, apple-app-site-association or assetlinks."`
 }
 
 func (c *domainEdit) Run(ctx context.Context, std *stdio, api *client.Client) error {
@@ -173,18 +172,7 @@ func (c *domainRetire) Run(ctx context.Context, std *stdio, api *client.Client) 
 type domainRemove struct{ domainHost }
 
 func (c *domainRemove) Run(ctx context.Context, std *stdio, api *client.Client) error {
-	if err := api.RemoveDomain(ctx, c.Host); err != nil {
-		return err
-	}
-	return std.result(deleted{c.Host}, "Removed %s.", c.Host)
+	return std.removed("Removed", c.Host, api.RemoveDomain(ctx, c.Host))
 }
 
 func orZero[T any](value *T) T { return *cmp.Or(value, new(T)) }
-
-// given returns nil for a repeatable flag that was not given.
-func given(values []string) *[]string {
-	if values == nil {
-		return nil
-	}
-	return &values
-}

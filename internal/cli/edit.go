@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/shorthop/shorthop/client"
 )
@@ -16,7 +15,7 @@ type editCommand struct {
 
 func (c *editCommand) Run(ctx context.Context, std *stdio, api *client.Client) (err error) {
 	if c.Password != nil {
-		if *c.Password, err = std.secret(*c.Password); err != nil {
+		if *c.Password, err = std.password(*c.Password); err != nil {
 			return err
 		}
 	}
@@ -48,7 +47,7 @@ func (c *editCommand) editAll(ctx context.Context, std *stdio, api *client.Clien
 			if result.Error != nil {
 				failures = append(failures, linkError{typed[i], result.Error})
 			} else if err == nil {
-				err = std.result(result.Link, "Edited %s.", result.Link.ShortURL)
+				err = std.result(result.Link, "Changed %s.", result.Link.ShortURL)
 			}
 		}
 		if err != nil {
@@ -56,41 +55,4 @@ func (c *editCommand) editAll(ctx context.Context, std *stdio, api *client.Clien
 		}
 	}
 	return errors.Join(failures...)
-}
-
-func (m *moment) time() *time.Time {
-	if m == nil {
-		return nil
-	}
-	return &m.Time
-}
-
-// changes follows a patch as it is built from flags.
-type changes struct {
-	clear     []string // the fields named by --clear
-	count     int
-	conflicts []error
-}
-
-// change returns what the flags ask of one field. Its value is nil if its own flag was not given.
-func change[T any](fields *changes, name string, value *T) client.Change[T] {
-	cleared := slices.Contains(fields.clear, name)
-	switch {
-	case cleared && value != nil:
-		fields.conflicts = append(fields.conflicts, usagef("set %s or clear it, not both", name))
-	case cleared:
-		fields.count++
-		return client.Clear[T]()
-	case value != nil:
-		fields.count++
-		return client.Set(*value)
-	}
-	return client.Change[T]{}
-}
-
-func (c *changes) check() error {
-	if c.count == 0 && len(c.conflicts) == 0 {
-		return usagef("nothing to change: --help lists what can be")
-	}
-	return errors.Join(c.conflicts...)
 }

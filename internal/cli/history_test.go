@@ -21,5 +21,5 @@ func TestHistoryRevertAndAudit(t *testing.T) {
 	term.run("audit --actor admin").says("block.created", "pattern: spam.example", "sho.example/menu")
 	term.run("audit --type block --csv").says("id,logged_at,at,type", ",pattern,,spam.example")
 	term.exits(1, "audit --type blok").says("Give a type such as")
-	term.exits(2, "audit --csv --json").says("either")
+	term.exits(2, "audit --csv --json").says("--csv or --json")
 }

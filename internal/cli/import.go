@@ -13,6 +13,12 @@ import (
 	"github.com/shorthop/shorthop/internal/transfer/source"
 )
 
+// fileFlags decide what a file of links leaves ambiguous.
+type fileFlags struct {
+	DateOrder string `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" help:"For a file whose dates do not show whether the day or the month comes first."`
+	Delimiter string `enum:",comma,semicolon,tab,pipe,none" default:"" placeholder:"NAME" help:"For a file that does not show it: comma, semicolon, tab, pipe or none."`
+}
+
 type importCommand struct {
 	File string `arg:"" help:"The file, or - for standard input. Its format is recognised from what is in it. With --from, the old server's address."`
 
@@ -23,8 +29,7 @@ type importCommand struct {
 	Domain       string            `placeholder:"HOST" help:"The domain for rows whose own is not registered."`
 	MapDomain    map[string]string `placeholder:"OLD=NEW" mapsep:"," help:"Put the rows of a host in the file on a registered domain. Repeatable."`
 	ForwardQuery bool              `help:"Forward visitors' queries, for rows that do not say."`
-	DateOrder    string            `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" help:"For a file whose dates do not show whether the day or the month comes first."`
-	Delimiter    string            `enum:",comma,semicolon,tab,pipe,none" default:"" placeholder:"NAME" help:"For a file that does not show it: comma, semicolon, tab, pipe or none."`
+	fileFlags
 }
 
 func (c *importCommand) Run(ctx context.Context, std *stdio, api *client.Client) error {

@@ -14,13 +14,13 @@ import (
 const waitingNoteEvery = 30 * time.Second
 
 func (c *importCommand) fromShlink(ctx context.Context, std *stdio, api *client.Client) error {
-	key, err := secret("SHORTHOP_IMPORT_KEY", "SHORTHOP_IMPORT_KEY_FILE")
+	key, err := readKey("SHORTHOP_IMPORT_KEY")
 	switch {
 	case err != nil:
 		return err
 	case key == "":
 		return usagef("set SHORTHOP_IMPORT_KEY to an API key of the Shlink server")
-	case c.ForwardQuery || c.DateOrder != "" || c.Delimiter != "":
+	case c.ForwardQuery || c.fileFlags != fileFlags{}:
 		return usagef("--forward-query, --date-order and --delimiter are for files, not for --from")
 	}
 	meter := importMeter{w: std.err}

@@ -10,7 +10,7 @@ import (
 type invitationCommand struct {
 	List   invitationList   `cmd:"" default:"1" help:"List the open invitations."`
 	Add    invitationAdd    `cmd:"" aliases:"create" help:"Make an invitation, and print the address to send."`
-	Revoke invitationRevoke `cmd:"" help:"Withdraw an invitation."`
+	Revoke invitationRevoke `cmd:"" help:"Revoke an invitation."`
 }
 
 type invitationList struct{}
@@ -46,5 +46,5 @@ type invitationRevoke struct {
 }
 
 func (c *invitationRevoke) Run(ctx context.Context, std *stdio, api *client.Client) error {
-	return std.removed("Withdrew", c.ID, api.RevokeInvitation(ctx, c.ID))
+	return std.removed("Revoked", c.ID, api.RevokeInvitation(ctx, c.ID))
 }

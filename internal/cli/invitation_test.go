@@ -8,7 +8,7 @@ import (
 	"github.com/shorthop/shorthop/internal/front/api/apitest"
 )
 
-func TestInvitationsAreAddedListedAndWithdrawn(t *testing.T) {
+func TestInvitationsAreAddedListedAndRevoked(t *testing.T) {
 	term := newTerminal(t)
 	term.run("invitation").says("No open invitations.")
 	if page := term.run("invitation add").out; !strings.HasPrefix(page, apitest.BaseURL+"/-/join?token=") || strings.Count(page, "\n") != 1 {
@@ -22,12 +22,12 @@ func TestInvitationsAreAddedListedAndWithdrawn(t *testing.T) {
 		t.Errorf("the list holds an address: %s", listed)
 	}
 
-	term.run("invitation revoke", made.ID).says("Withdrew")
+	term.run("invitation revoke", made.ID).says("Revoked")
 	term.exits(1, "invitation revoke", made.ID).says("no longer open")
 	term.exits(1, "invitation add", strings.Repeat("x", 201)).says("at most 200 characters")
 }
 
-func TestPasswordLinksAreAddedListedAndWithdrawn(t *testing.T) {
+func TestPasswordLinksAreAddedListedAndRevoked(t *testing.T) {
 	term := newTerminal(t)
 	term.run("user add ada")
 	made := parsed[client.CreatedPasswordLink](term.run("password-link add ada --json"))
@@ -36,7 +36,7 @@ func TestPasswordLinksAreAddedListedAndWithdrawn(t *testing.T) {
 	}
 	term.run("password-link").says(made.ID + " ada admin")
 
-	term.run("password-link revoke", made.ID).says("Withdrew")
+	term.run("password-link revoke", made.ID).says("Revoked")
 	term.run("password-link").says("No open password links.")
 	term.exits(1, "password-link revoke", made.ID).says("no longer open")
 	term.exits(1, "password-link add nobody").says("no user with this name")

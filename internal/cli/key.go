@@ -10,7 +10,7 @@ import (
 type keyCommand struct {
 	List   keyList   `cmd:"" default:"withargs" help:"List API keys."`
 	Add    keyAdd    `cmd:"" aliases:"create" help:"Make an API key and print it."`
-	Revoke keyRevoke `cmd:"" help:"End an API key."`
+	Revoke keyRevoke `cmd:"" help:"Revoke an API key."`
 }
 
 type keyList struct {

@@ -3,18 +3,13 @@ package cli
 import (
 	"cmp"
 	"context"
-	"iter"
 	"strings"
 
 	"github.com/shorthop/shorthop/client"
 )
 
-const (
-	// pageSize is how many items a command asks for at a time.
-	pageSize = 100
-	// sortedPageSize is larger, since the server sorts anew for each page.
-	sortedPageSize = 1000
-)
+// sortedPageSize is larger than [pageSize], since the server sorts anew for each page.
+const sortedPageSize = 1000
 
 type listCommand struct {
 	Words []string `arg:"" optional:"" help:"Words, or any parts of them, to look for in codes, titles, targets, tags and external IDs."`
@@ -88,33 +83,4 @@ func (c *listCommand) Run(ctx context.Context, std *stdio, api *client.Client) e
 			formatTime(l.CreatedAt), clip(l.URL, 60), clip(l.Title, 40), cmp.Or(l.Team, client.NoTeam),
 		}[:len(header)]
 	})
-}
-
-type limitFlag struct {
-	Limit uint `short:"n" default:"50" help:"The most to list; 0 for all."`
-}
-
-// take collects up to limit items, or all if that is 0, and says so when it leaves some out.
-func take[T any](std *stdio, limit uint, all iter.Seq2[T, error]) ([]T, error) {
-	var items []T
-	for item, err := range all {
-		if err != nil {
-			return nil, err
-		}
-		if limit > 0 && uint(len(items)) == limit {
-			noteFirst(std, limit, nil)
-			break
-		}
-		items = append(items, item)
-	}
-	return items, nil
-}
-
-// noteFirst says that a list was cut short. total is nil if it is not known.
-func noteFirst(std *stdio, limit uint, total *int) {
-	if total == nil {
-		std.notef("These are the first %d. Add --limit=0 for all.", limit)
-		return
-	}
-	std.notef("These are the first %d of %d. Add --limit=0 for all.", limit, *total)
 }

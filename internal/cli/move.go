@@ -8,10 +8,9 @@ import (
 )
 
 type moveCommand struct {
-	Links  []string `arg:"" optional:"" name:"link" help:"Codes, or whole short URLs."`
-	Domain string   `placeholder:"HOST" help:"The codes' domain, if it is not the default one."`
-	From   string   `placeholder:"TEAM" help:"Every link of this team, deleted ones too."`
-	To     string   `required:"" placeholder:"TEAM" help:"The team that gets the links."`
+	optionalLinks
+	From string `placeholder:"TEAM" help:"Every link of this team, deleted ones too."`
+	To   string `required:"" placeholder:"TEAM" help:"The team that gets the links."`
 }
 
 func (c *moveCommand) Run(ctx context.Context, std *stdio, api *client.Client) error {
@@ -23,7 +22,7 @@ func (c *moveCommand) Run(ctx context.Context, std *stdio, api *client.Client) e
 	case c.From != "":
 		return c.moveAll(ctx, std, api)
 	}
-	return linkArguments{c.Links, c.Domain}.each(func(ref client.LinkRef) error {
+	return linkArguments(c.optionalLinks).each(func(ref client.LinkRef) error {
 		link, err := api.EditLink(ctx, ref, client.LinkPatch{Team: client.Set(c.To)})
 		if err != nil {
 			return err

@@ -94,7 +94,7 @@ func optionRows(l client.Link) [][]string {
 		{"Clicks left", when(l.ClicksLeft != nil, formatCount(l.ClicksLeft))},
 		{"Starts", formatTime(l.StartsAt)},
 		{"Expires", formatTime(l.ExpiresAt)},
-		{"Once ended", l.ExpiredURL},
+		{"Expired URL", l.ExpiredURL},
 		{"Confirm", when(l.Confirm, "yes")},
 		{"Password", when(l.HasPassword, "yes")},
 		{"Forwards query", when(l.ForwardQuery, "yes")},
@@ -108,7 +108,7 @@ func optionRows(l client.Link) [][]string {
 		}...)
 	}
 	if c := l.Card; c != nil {
-		rows = append(rows, [][]string{{"Card title", c.Title}, {"Card text", c.Description}, {"Card image", c.ImageURL}}...)
+		rows = append(rows, [][]string{{"Card title", c.Title}, {"Card description", c.Description}, {"Card image", c.ImageURL}}...)
 	}
 	for _, rule := range l.Rules {
 		rows = append(rows, []string{"Rule", describeRule(rule)})

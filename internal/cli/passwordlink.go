@@ -10,7 +10,7 @@ import (
 type passwordLinkCommand struct {
 	List   passwordLinkList   `cmd:"" default:"1" help:"List the password links that still work."`
 	Add    passwordLinkAdd    `cmd:"" aliases:"create" help:"Make a link that sets a user's password, and print it."`
-	Revoke passwordLinkRevoke `cmd:"" help:"Withdraw a password link."`
+	Revoke passwordLinkRevoke `cmd:"" help:"Revoke a password link."`
 }
 
 type passwordLinkList struct{}
@@ -25,10 +25,12 @@ func (passwordLinkList) Run(ctx context.Context, std *stdio, api *client.Client)
 	})
 }
 
-type passwordLinkAdd struct{ userName }
+type passwordLinkAdd struct {
+	User string `arg:"" help:"The user's name."`
+}
 
 func (c *passwordLinkAdd) Run(ctx context.Context, std *stdio, api *client.Client) error {
-	made, err := api.CreatePasswordLink(ctx, client.NewPasswordLink{User: c.Name})
+	made, err := api.CreatePasswordLink(ctx, client.NewPasswordLink{User: c.User})
 	if err != nil {
 		return err
 	}
@@ -36,9 +38,9 @@ func (c *passwordLinkAdd) Run(ctx context.Context, std *stdio, api *client.Clien
 }
 
 type passwordLinkRevoke struct {
-	ID string `arg:"" help:"The link's ID, as the list shows it."`
+	ID string `arg:"" help:"The password link's ID, as the list shows it."`
 }
 
 func (c *passwordLinkRevoke) Run(ctx context.Context, std *stdio, api *client.Client) error {
-	return std.removed("Withdrew", c.ID, api.RevokePasswordLink(ctx, c.ID))
+	return std.removed("Revoked", c.ID, api.RevokePasswordLink(ctx, c.ID))
 }

@@ -43,7 +43,7 @@ func (c *qrCommand) Run(ctx context.Context, std *stdio, api *client.Client) err
 	switch {
 	case err != nil:
 		return err
-	case c.Output != "":
+	case c.Output != "" && c.Output != "-":
 		if err := os.WriteFile(c.Output, image, 0o644); err != nil { //nolint:gosec // a QR code is made to be shared
 			return err
 		}

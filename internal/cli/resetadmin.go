@@ -15,6 +15,5 @@ func (c *resetAdminCommand) Run(ctx context.Context, std *stdio, stores app.Main
 	if err != nil {
 		return err
 	}
-	std.notef("This key replaces the admin's others. The server's next start prints a link to set a new password.")
-	return std.result(map[string]string{"key": key}, "%s", key)
+	return std.reveal(map[string]string{"key": key}, key, "This key replaces the admin's others. The server's next start prints a link to set a new password.")
 }

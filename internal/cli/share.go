@@ -10,12 +10,10 @@ import (
 type shareCommand struct {
 	List   shareList   `cmd:"" default:"withargs" help:"List the team's shares."`
 	Add    shareAdd    `cmd:"" aliases:"create" help:"Share the statistics of a link or a tag, and print the page's address."`
-	Revoke shareRevoke `cmd:"" help:"Close a share's page for good."`
+	Revoke shareRevoke `cmd:"" help:"Revoke a share, which closes its page for good."`
 }
 
-type shareList struct {
-	Team string `help:"Another team than your default one."`
-}
+type shareList struct{ teamFlag }
 
 func (c *shareList) Run(ctx context.Context, std *stdio, api *client.Client) error {
 	shares, err := api.Shares(ctx, c.Team)
@@ -35,7 +33,7 @@ type shareAdd struct {
 
 	Domain  string `placeholder:"HOST" help:"The code's domain, if it is not the default one."`
 	Tag     string `help:"Share this tag, in place of a link."`
-	Team    string `help:"Whose tag it is, in place of your default team."`
+	Team    string `help:"The tag's team, in place of your default team."`
 	Expires moment `short:"e" placeholder:"TIME" help:"When the page closes: a date, a time, or a span such as 30d."`
 }
 

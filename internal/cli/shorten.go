@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"strings"
 
 	"github.com/shorthop/shorthop/client"
 )
@@ -15,7 +16,7 @@ type newLinkFlags struct {
 }
 
 func (c *newLinkFlags) newLink(std *stdio, url string) (client.NewLink, error) {
-	password, err := std.secret(c.Password)
+	password, err := std.password(c.Password)
 	asked := client.NewLink{URL: url, Domain: c.Domain, Team: c.Team, Password: password}
 	c.fill(&asked)
 	return asked, err
@@ -50,6 +51,9 @@ func (c *shortenCommand) Run(ctx context.Context, std *stdio, api *client.Client
 	if err != nil {
 		return err
 	}
+	if hasListExtension(asked.URL) && !strings.Contains(asked.URL, "/") {
+		std.notef("warning: There is no file %s here, so the link leads to %s.", asked.URL, link.URL)
+	}
 	return std.result(link, "%s", link.ShortURL)
 }
 
@@ -57,6 +61,10 @@ type putCommand struct {
 	Link string `arg:"" help:"A code, or a whole short URL."`
 	URL  string `arg:"" help:"The target."`
 	newLinkFlags
+}
+
+func (putCommand) Help() string {
+	return "An option that is not given goes back to its default. An alias that your team deleted is taken back."
 }
 
 func (c *putCommand) Run(ctx context.Context, std *stdio, api *client.Client) error {

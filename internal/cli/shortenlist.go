@@ -19,16 +19,15 @@ import (
 
 const (
 	maxListRows = 100_000
-	listBatch   = 100 // so many fit a batch even if each has a password
+	listBatch   = 100 // the most that the server takes in one batch if each has a password
 )
 
 var errNothingToShorten = usagef(`give a URL, or a list of them with --file or on standard input. Run "shorthop shorten --help" for usage`)
 
 // listFlags say how shorten reads a list.
 type listFlags struct {
-	File      string `short:"f" help:"Shorten every URL in this list or spreadsheet, and print a CSV. The other flags apply to each row."`
-	DateOrder string `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" help:"For a list whose dates do not show whether the day or the month comes first."`
-	Delimiter string `enum:",comma,semicolon,tab,pipe,none" default:"" placeholder:"NAME" help:"For a list that does not show it: comma, semicolon, tab, pipe or none."`
+	File string `short:"f" help:"Shorten every URL in this list or spreadsheet, and print a CSV. The other flags apply to each row."`
+	fileFlags
 }
 
 // listFile returns the name of the list to shorten, or "" for a single URL.
@@ -56,10 +55,12 @@ func (c *shortenCommand) listFile(std *stdio) (file string, _ error) {
 
 // namesFile reports whether an argument is a file and cannot be meant as a site, which "example.com" is even if there is such a file.
 func namesFile(arg string) bool {
-	isPath := filepath.IsAbs(arg) || strings.HasPrefix(arg, ".") ||
-		slices.Contains([]string{".txt", ".csv", ".tsv", ".xlsx", ".json", ".jsonl"}, strings.ToLower(filepath.Ext(arg)))
 	info, err := os.Stat(arg)
-	return isPath && err == nil && !info.IsDir()
+	return (filepath.IsAbs(arg) || strings.HasPrefix(arg, ".") || hasListExtension(arg)) && err == nil && !info.IsDir()
+}
+
+func hasListExtension(arg string) bool {
+	return slices.Contains([]string{".txt", ".csv", ".tsv", ".xlsx", ".json", ".jsonl"}, strings.ToLower(filepath.Ext(arg)))
 }
 
 // shortenList reads the whole list first, so that one which cannot be read makes no link.
@@ -152,7 +153,8 @@ func shortenRows(ctx context.Context, api *client.Client, rows []list.Row, commo
 	return links, err
 }
 
-// linkOfRow lays a row over what the flags ask for. It goes by way of JSON, in which the options have the same names.
+// linkOfRow returns the link that the flags ask for, with the row's own values in place of theirs. The two are
+// merged as JSON, where link.Options and [client.NewLink] have the same names, so a new option needs nothing here.
 func linkOfRow(row *list.Row, common client.NewLink) (link client.NewLink, _ error) {
 	fields := map[string]any{}
 	for _, layer := range []any{common, row.Options} {
@@ -161,7 +163,7 @@ func linkOfRow(row *list.Row, common client.NewLink) (link client.NewLink, _ err
 			return link, err
 		}
 		for name, value := range own {
-			if string(value) != "false" { // which a row also says for a column that it lacks
+			if string(value) != "false" { // a row has false also for a column that it lacks
 				fields[name] = value
 			}
 		}

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/shorthop/shorthop/client"
@@ -41,5 +40,5 @@ func printLink(std *stdio, l client.Link) error {
 		[]string{"Created", formatTime(l.CreatedAt) + when(l.CreatedBy != "", " by "+l.CreatedBy)},
 		[]string{"Updated", when(!l.UpdatedAt.Equal(l.CreatedAt), formatTime(l.UpdatedAt))},
 	)
-	return std.table(slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" }))
+	return std.fields(rows)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -57,7 +56,7 @@ func (c *statsCommand) Run(ctx context.Context, std *stdio, api *client.Client) 
 	)
 	switch {
 	case c.CSV && std.json:
-		return usagef("choose --csv or --json")
+		return errCSVOrJSON
 	case c.CSV && c.Link != "":
 		return api.LinkStatsCSV(ctx, std.data(), link, period)
 	case c.CSV:
@@ -150,8 +149,4 @@ func bar(value, full int64) string {
 	parts := []string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}
 	eighths := int(max(1, value*barWidth*8/full))
 	return strings.Repeat("█", eighths/8) + parts[eighths%8]
-}
-
-func plural[N int | int64](n N, noun string) string {
-	return strconv.FormatInt(int64(n), 10) + " " + noun + when(n != 1, "s")
 }

@@ -55,7 +55,7 @@ func TestEachDimensionIsAFlagWithHelp(t *testing.T) {
 		*c.Values()[d] = "x, y"
 		term.Visit(t, link, c)
 		term.run("stats a --"+d.Name(), "x, y").says("1 click,")
-		if got := parsed[[]client.LatestClick](term.run("clicks a --json --latest 9 --"+d.Name(), "x, y")); len(got) != 1 {
+		if got := parsed[client.LatestClick](term.run("clicks a --json --latest 9 --"+d.Name(), "x, y")); got.Time.IsZero() {
 			t.Errorf("by %s, got %+v", d.Name(), got)
 		}
 	}

@@ -10,8 +10,6 @@ import (
 	"github.com/shorthop/shorthop/internal/click"
 )
 
-const minuteLayout = "2006-01-02 15:04"
-
 // summary returns the totals, and then whatever a reader must know to take the figures rightly.
 func (c *statsCommand) summary(stats client.Stats) []string {
 	lines := []string{fmt.Sprintf("%s, %s and %s %s (%s)", plural(stats.Clicks, "click"),

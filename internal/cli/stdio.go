@@ -1,21 +1,16 @@
 package cli
 
 import (
-	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"strconv"
+	"slices"
 	"strings"
 	"text/tabwriter"
-	"time"
 	"unicode"
 
 	"golang.org/x/term"
-
-	"github.com/shorthop/shorthop/client"
 )
 
 // stdio is a command's standard streams. Text printed through its methods cannot steer a terminal.
@@ -74,6 +69,11 @@ func (s *stdio) reveal(value any, secret, noteFormat string, args ...any) error 
 	return s.result(value, "%s", secret)
 }
 
+// deleted is what --json prints for something that is gone.
+type deleted struct {
+	Deleted string `json:"deleted"`
+}
+
 // removed writes the result of a request to remove something, or returns its error.
 func (s *stdio) removed(verb, name string, err error) error {
 	if err != nil {
@@ -101,6 +101,11 @@ func (s *stdio) table(rows [][]string) error {
 	return nil
 }
 
+// fields writes the rows of a label and a value, leaving out those whose value is empty.
+func (s *stdio) fields(rows [][]string) error {
+	return s.table(slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" }))
+}
+
 // printList writes items as a JSON array or as a table with one row for each.
 func printList[T any](s *stdio, items []T, whenEmpty string, header []string, row func(T) []string) error {
 	if s.json {
@@ -115,28 +120,6 @@ func printList[T any](s *stdio, items []T, whenEmpty string, header []string, ro
 		rows = append(rows, row(item))
 	}
 	return s.table(rows)
-}
-
-// fail reports the error that ended a command, or each of several that were joined.
-func (s *stdio) fail(err error) {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		for _, err := range joined.Unwrap() {
-			s.fail(err)
-		}
-		return
-	}
-	if problem, ok := errors.AsType[*client.Problem](err); ok && s.json {
-		failed, _ := errors.AsType[linkError](err)
-		_ = (&stdio{out: s.err}).printJSON(struct {
-			*client.Problem
-			Link string `json:"link,omitempty"`
-		}{problem, failed.link})
-		return
-	}
-	s.notef("shorthop: %v", err)
-	if hint := cmp.Or(connectionHint(err), flagHint(err)); hint != "" {
-		s.notef("%s", hint)
-	}
 }
 
 // inert spells out the characters that would move a terminal's cursor, change its
@@ -156,36 +139,4 @@ func inert(text string) string {
 func isTerminal(stream any) bool {
 	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
-}
-
-// clip cuts text to at most width characters.
-func clip(text string, width int) string {
-	if runes := []rune(text); len(runes) > width {
-		return string(runes[:width-1]) + "…"
-	}
-	return text
-}
-
-// formatTime returns t in the local zone, or "" for no time.
-func formatTime(t time.Time) string {
-	if t.IsZero() {
-		return ""
-	}
-	return t.Local().Format("2006-01-02 15:04 MST")
-}
-
-// formatCount returns n, or a question mark when the server could not count.
-func formatCount(n *int64) string {
-	if n == nil {
-		return "?"
-	}
-	return strconv.FormatInt(*n, 10)
-}
-
-// when returns text if the condition holds, and otherwise "".
-func when(condition bool, text string) string {
-	if condition {
-		return text
-	}
-	return ""
 }

@@ -15,8 +15,8 @@ type userCommand struct {
 	Edit    userEdit    `cmd:"" help:"Change a user's role, default team or rate."`
 	Disable userDisable `cmd:"" help:"Stop a user's keys and sign-ins. Their links keep working."`
 	Enable  userEnable  `cmd:"" help:"Let a disabled user back in."`
-	Join    userJoin    `cmd:"" help:"Join a user to a person at the provider of single sign-on."`
-	Unjoin  userUnjoin  `cmd:"" help:"Undo that. The user keeps their teams, roles and keys."`
+	Join    userJoin    `cmd:"" help:"Let a person at the provider of single sign-on sign in as this user."`
+	Unjoin  userUnjoin  `cmd:"" help:"Take a user off single sign-on. They keep their teams, roles and keys."`
 }
 
 type userList struct{}

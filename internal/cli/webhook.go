@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/shorthop/shorthop/client"
 )
@@ -20,29 +21,27 @@ type webhookCommand struct {
 	Test       webhookTest       `cmd:"" help:"Send a test, and fail unless the receiver accepts it."`
 	Deliveries webhookDeliveries `cmd:"" help:"List a webhook's latest deliveries, with their answers."`
 	Secret     webhookSecret     `cmd:"" name:"replace-secret" help:"Print a new secret. The old one signs as well for a day."`
-	Delete     webhookDelete     `cmd:"" aliases:"remove" help:"Delete a webhook."`
+	Remove     webhookRemove     `cmd:"" aliases:"delete" help:"Remove a webhook."`
 }
 
 type webhookArg struct {
 	ID string `arg:"" help:"The webhook's ID, as the list shows it."`
 }
 
-type webhookList struct {
-	Team string `help:"Another team than your default one."`
-}
+type webhookList struct{ teamFlag }
 
 func (c *webhookList) Run(ctx context.Context, std *stdio, api *client.Client) error {
 	hooks, err := api.Webhooks(ctx, c.Team)
 	if err != nil {
 		return err
 	}
-	header := []string{"ID", "URL", "STATE", "OWNER", "EVENTS"}
-	return printList(std, hooks, `No webhooks. Make one with "shorthop webhook add URL --events link.created".`, header, func(w client.Webhook) []string {
-		return []string{w.ID, clip(w.URL, 50), webhookState(w) + when(!w.MissedAt.IsZero(), ", with a gap"), w.Owner, strings.Join(w.Events, ",")}
+	header := []string{"ID", "URL", "STATUS", "OWNER", "EVENTS"}
+	return printList(std, hooks, `No webhooks. Make one with "shorthop webhook add URL --event link.created".`, header, func(w client.Webhook) []string {
+		return []string{w.ID, clip(w.URL, 50), webhookStatus(w) + when(!w.MissedAt.IsZero(), ", with a gap"), w.Owner, strings.Join(w.Events, ",")}
 	})
 }
 
-func webhookState(w client.Webhook) string {
+func webhookStatus(w client.Webhook) string {
 	switch {
 	case !w.Enabled:
 		return "off"
@@ -55,8 +54,8 @@ func webhookState(w client.Webhook) string {
 type webhookAdd struct {
 	URL string `arg:"" help:"Where to post."`
 
-	Events []string `required:"" aliases:"event" placeholder:"TYPE" help:"What to send, such as link.created,link.updated,link.clicked."`
-	Team   string   `help:"Whose links, in place of your default team."`
+	Events []string `required:"" name:"event" aliases:"events" placeholder:"TYPE" help:"What to send, such as link.created or link.clicked. Repeat it, or separate types with commas."`
+	teamFlag
 }
 
 func (c *webhookAdd) Run(ctx context.Context, std *stdio, api *client.Client) error {
@@ -77,36 +76,34 @@ func (c *webhookShow) Run(ctx context.Context, std *stdio, api *client.Client) e
 	if std.json {
 		return std.printJSON(w)
 	}
-	rows := [][]string{{"ID", w.ID}, {"URL", w.URL}, {"Events", strings.Join(w.Events, ", ")}, {"Team", w.Team}, {"Owner", w.Owner}, {"State", webhookState(w)}}
-	for _, row := range [][]string{
-		{"Off since", formatTime(w.DisabledAt), w.DisabledReason},
-		{"Failing since", formatTime(w.FailingSince), ""},
-		{"Last gap", formatTime(w.MissedAt), w.MissedReason},
-	} {
-		if row[1] != "" {
-			rows = append(rows, []string{row[0], row[1] + when(row[2] != "", ": "+row[2])})
-		}
+	because := func(at time.Time, reason string) string {
+		return when(!at.IsZero(), formatTime(at)+when(reason != "", ": "+reason))
 	}
-	return std.table(rows)
+	return std.fields([][]string{
+		{"ID", w.ID},
+		{"URL", w.URL},
+		{"Events", strings.Join(w.Events, ", ")},
+		{"Team", w.Team},
+		{"Owner", w.Owner},
+		{"Status", webhookStatus(w)},
+		{"Off since", because(w.DisabledAt, w.DisabledReason)},
+		{"Failing since", formatTime(w.FailingSince)},
+		{"Last gap", because(w.MissedAt, w.MissedReason)},
+	})
 }
 
 type webhookEdit struct {
 	webhookArg
 
-	URL    string   `help:"Post here from now on."`
-	Events []string `aliases:"event" placeholder:"TYPE" help:"Send these, in place of the present ones."`
+	URL    *string  `help:"Post here from now on."`
+	Events []string `name:"event" aliases:"events" placeholder:"TYPE" help:"Replaces all events. Repeat it, or separate types with commas."`
 }
 
 func (c *webhookEdit) Run(ctx context.Context, std *stdio, api *client.Client) error {
-	var patch client.WebhookPatch
-	if c.URL != "" {
-		patch.URL = client.Set(c.URL)
-	}
-	if c.Events != nil {
-		patch.Events = client.Set(c.Events)
-	}
-	if patch.URL.IsZero() && patch.Events.IsZero() {
-		return usagef("give --url or --events")
+	fields := &changes{}
+	patch := client.WebhookPatch{URL: change(fields, "url", c.URL), Events: change(fields, "events", given(c.Events))}
+	if err := fields.check(); err != nil {
+		return err
 	}
 	return c.edit(ctx, std, api, patch, "Changed")
 }
@@ -177,8 +174,8 @@ func (c *webhookSecret) Run(ctx context.Context, std *stdio, api *client.Client)
 	return std.reveal(w, w.Secret, "The old secret signs as well for a day. The new one is shown only now:")
 }
 
-type webhookDelete struct{ webhookArg }
+type webhookRemove struct{ webhookArg }
 
-func (c *webhookDelete) Run(ctx context.Context, std *stdio, api *client.Client) error {
-	return std.removed("Deleted", c.ID, api.DeleteWebhook(ctx, c.ID))
+func (c *webhookRemove) Run(ctx context.Context, std *stdio, api *client.Client) error {
+	return std.removed("Removed", c.ID, api.DeleteWebhook(ctx, c.ID))
 }
