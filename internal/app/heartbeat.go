@@ -12,8 +12,8 @@ const heartbeatKey = "last"
 
 var heartbeatBucket = record.Bucket{Name: "heartbeat"}
 
-// heartbeat keeps the time in the store. After a database is put back by its own means,
-// that tells how far back it went.
+// heartbeat keeps the time in the store. After a database is restored without Shorthop,
+// as from a snapshot, that time tells [Maintenance.Recover] how far back it went.
 type heartbeat struct{ table record.Table[time.Time] }
 
 func newHeartbeat(records record.Store) heartbeat {

@@ -32,7 +32,7 @@ func (c *ingestEdgeLogCommand) Run(ctx context.Context, std *stdio, stores app.M
 	counts := map[string]int{"visits": result.Visits, "read_before": result.Before, "others": result.Others, "unreadable": result.Unreadable}
 	err = std.result(counts, "Visits counted: %d. Entries read before: %d. Misses and other requests: %d.", result.Visits, result.Before, result.Others)
 	if result.Unreadable > 0 {
-		return fmt.Errorf("%s: unreadable lines: %d; the first is %w", c.File, result.Unreadable, result.FirstFault)
+		return fmt.Errorf("%s: unreadable lines: %d; the first is %w", c.File, result.Unreadable, result.FirstError)
 	}
 	return err
 }

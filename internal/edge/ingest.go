@@ -38,7 +38,7 @@ type Ingested struct {
 	Before     int   // entries that an earlier run had dealt with
 	Others     int   // entries that the origin saw, or that are no visit to a link
 	Unreadable int   // lines
-	FirstFault error // what is wrong with the first of those
+	FirstError error // what is wrong with the first of those
 }
 
 // Ingester counts the visits that an edge answered from its cache.
@@ -54,14 +54,14 @@ type Ingester struct {
 func (in Ingester) Ingest(ctx context.Context, log io.Reader) (Ingested, error) {
 	reader := newLogReader(log)
 	result, err := in.ingest(ctx, reader)
-	result.Unreadable, result.FirstFault = reader.unreadable, reader.firstFault
+	result.Unreadable, result.FirstError = reader.unreadable, reader.firstError
 	return result, err
 }
 
 func (in Ingester) ingest(ctx context.Context, reader *logReader) (result Ingested, _ error) {
 	part, err := reader.take(1)
 	if err != nil || len(part) == 0 {
-		return result, errors.Join(err, reader.firstFault)
+		return result, errors.Join(err, reader.firstError)
 	}
 	name := sha256.Sum256([]byte(reader.first))
 	table := record.NewTable[progress](in.Records, progressBucket)

@@ -119,7 +119,7 @@ func TestAGrowingLogCountsEachEntryOnce(t *testing.T) {
 	head := func(n int) string { return strings.Join(lines[:n], "") }
 
 	s.ingest(head(1), stats.Counts{Clicks: 1})
-	if result := s.ingest(head(10)+lines[10][:30], stats.Counts{Clicks: 10}); result.Unreadable != 1 || !strings.Contains(result.FirstFault.Error(), "line 11") {
+	if result := s.ingest(head(10)+lines[10][:30], stats.Counts{Clicks: 10}); result.Unreadable != 1 || !strings.Contains(result.FirstError.Error(), "line 11") {
 		t.Errorf("with half a line at the end, got %+v", result)
 	}
 	s.sink.loseAnswer = true
@@ -135,7 +135,7 @@ func TestAGrowingLogCountsEachEntryOnce(t *testing.T) {
 func TestAnEntryFromAWrongClockIsReportedAndNotCounted(t *testing.T) {
 	line, today := varnishLog(1), time.Now().Truncate(24*time.Hour).Format("2006-01-02")
 	log := line + strings.Replace(line, today, "1970-01-01", 1) + strings.Replace(line, today, "9999-01-01", 1)
-	if result := newSite(t).ingest(log, stats.Counts{Clicks: 1}); result.Unreadable != 2 || !strings.Contains(result.FirstFault.Error(), "clock") {
+	if result := newSite(t).ingest(log, stats.Counts{Clicks: 1}); result.Unreadable != 2 || !strings.Contains(result.FirstError.Error(), "clock") {
 		t.Errorf("got %+v", result)
 	}
 }

@@ -23,7 +23,7 @@ type logReader struct {
 
 	first      string // the text of the first entry
 	unreadable int
-	firstFault error
+	firstError error
 }
 
 func newLogReader(r io.Reader) *logReader {
@@ -48,12 +48,13 @@ func (r *logReader) take(n int) ([]entry, error) {
 		}
 		e, err := r.parse(line)
 		if err != nil {
-			r.fault(err)
+			r.noteUnreadable(err)
 			continue
 		}
-		// It stays an entry, or those after it would be numbered otherwise once its time has come.
+		// An entry with an impossible time is kept, uncounted. Progress is saved as a number of entries,
+		// which must be the same in a later run, when a time in the future may have become valid.
 		if e.at.Year() < firstYear || time.Until(e.at) > maxClockError {
-			r.fault(fmt.Errorf("its time, %s, cannot be right; check the edge's clock", e.at.Format(time.RFC3339)))
+			r.noteUnreadable(fmt.Errorf("its time, %s, cannot be right; check the edge's clock", e.at.Format(time.RFC3339)))
 			e.redirected = false
 		}
 		if entries = append(entries, e); r.first == "" {
@@ -66,8 +67,8 @@ func (r *logReader) take(n int) ([]entry, error) {
 	return entries, nil
 }
 
-func (r *logReader) fault(err error) {
-	if r.unreadable++; r.firstFault == nil {
-		r.firstFault = fmt.Errorf("line %d: %w", r.line, err)
+func (r *logReader) noteUnreadable(err error) {
+	if r.unreadable++; r.firstError == nil {
+		r.firstError = fmt.Errorf("line %d: %w", r.line, err)
 	}
 }

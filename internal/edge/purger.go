@@ -10,8 +10,8 @@ import (
 
 const queueSize = 4096
 
-// Purger purges a link as soon as this node has changed it. That is the quick purge, and it
-// may be lost; the [Follower]'s is the sure one.
+// Purger purges a link as soon as this node has changed it. That purge is lost if the queue is full
+// or the node crashes, so the [Follower] purges the link again.
 type Purger struct {
 	cdn   *CDN
 	log   *slog.Logger

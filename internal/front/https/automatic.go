@@ -99,7 +99,7 @@ func (a *Automatic) TLSConfig() *tls.Config {
 }
 
 // Run orders the base URL's certificate if there is none, so that a mistake in DNS or in a firewall
-// shows in the log at once, although it keeps every visitor away.
+// shows in the log at once. Such a mistake keeps away the visitor whose handshake would otherwise start the order.
 func (a *Automatic) Run(ctx context.Context) {
 	defer a.stopOrders()
 	a.log.InfoContext(ctx, "automatic HTTPS is on, which accepts the CA's terms of service", "ca", a.config.Directory)

@@ -16,9 +16,9 @@ const usualCodeLength = 7
 
 var errPrefixAlone = fault.Field("pathPrefix", "A generated code cannot have a prefix here. Give a customSlug too.")
 
-// creation is the body of a create.
-type creation struct {
-	edition
+// createBody is the body of a create.
+type createBody struct {
+	editBody
 	CustomSlug      string `json:"customSlug"`
 	PathPrefix      string `json:"pathPrefix"`
 	Domain          string `json:"domain"`
@@ -27,7 +27,7 @@ type creation struct {
 }
 
 func (h *Handler) createLink(ctx context.Context, c *call) (any, error) {
-	var sent creation
+	var sent createBody
 	if err := c.decode(&sent); err != nil {
 		return nil, err
 	}
@@ -36,10 +36,10 @@ func (h *Handler) createLink(ctx context.Context, c *call) (any, error) {
 
 // shorten is a create for clients that can only open an address.
 func (h *Handler) shorten(ctx context.Context, c *call) (any, error) {
-	return h.create(ctx, c, &creation{edition: edition{LongURL: new(c.query.Get("longUrl"))}})
+	return h.create(ctx, c, &createBody{editBody: editBody{LongURL: new(c.query.Get("longUrl"))}})
 }
 
-func (h *Handler) create(ctx context.Context, c *call, sent *creation) (any, error) {
+func (h *Handler) create(ctx context.Context, c *call, sent *createBody) (any, error) {
 	options, err := sent.applyTo(link.Options{ForwardQuery: true})
 	if err != nil {
 		return nil, err

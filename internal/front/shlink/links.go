@@ -17,8 +17,8 @@ import (
 // errNoVisits keeps a limit of 0, which closes a link in Shlink, from being stored as no limit.
 var errNoVisits = fault.Field("maxVisits", "Give maxVisits as 1 or more, or as null for no limit.")
 
-// edition is the options that Shlink has names for, as a create or an edit sends them.
-type edition struct {
+// editBody is the options that Shlink has names for, as a create or an edit sends them.
+type editBody struct {
 	LongURL      *string          `json:"longUrl"`
 	Tags         *[]string        `json:"tags"`
 	ForwardQuery *bool            `json:"forwardQuery"`
@@ -29,7 +29,7 @@ type edition struct {
 }
 
 // applyTo returns options with the values that were sent.
-func (e *edition) applyTo(options link.Options) (link.Options, error) {
+func (e *editBody) applyTo(options link.Options) (link.Options, error) {
 	options.URL = *cmp.Or(e.LongURL, &options.URL)
 	options.Tags = *cmp.Or(e.Tags, &options.Tags)
 	options.ForwardQuery = *cmp.Or(e.ForwardQuery, &options.ForwardQuery)
@@ -75,7 +75,7 @@ func (h *Handler) getLink(ctx context.Context, c *call) (any, error) {
 }
 
 func (h *Handler) editLink(ctx context.Context, c *call) (any, error) {
-	var sent edition
+	var sent editBody
 	if err := c.decode(&sent); err != nil {
 		return nil, err
 	}
@@ -126,19 +126,19 @@ func (h *Handler) edit(ctx context.Context, c *call, change func(link.Options) (
 	return l, err
 }
 
-// withKey calls use for the link that a request names. The protocol has one answer for every link that is out of sight.
+// withKey calls use for the link that a request names. The protocol answers 404 alike for a link that is absent, deleted or another team's.
 func (h *Handler) withKey(c *call, use func(ref.Link) error) error {
 	key, err := h.Domains.Key(h.hostOf(c.query.Get("domain")), c.name)
 	if err != nil {
 		return link.ErrNotFound
 	}
-	if err = use(key); outOfSight(err) {
+	if err = use(key); isHidden(err) {
 		return link.ErrNotFound
 	}
 	return err
 }
 
-func outOfSight(err error) bool {
+func isHidden(err error) bool {
 	return errors.Is(err, link.ErrNotFound) || errors.Is(err, link.ErrDeleted) || err != nil && fault.From(err).Code == "other_team"
 }
 

@@ -59,7 +59,7 @@ func (h *Handler) listLinks(ctx context.Context, c *call) (any, error) {
 func (h *Handler) showListed(ctx context.Context, c *call, keys []ref.Link) ([]shlink.ShortURL, error) {
 	links, err := job.Map(ctx, lookupsAtOnce, keys, func(ctx context.Context, key ref.Link) (link.Link, error) {
 		l, err := h.Links.Get(ctx, c.actor, key)
-		if outOfSight(err) {
+		if isHidden(err) {
 			return link.Link{}, nil
 		}
 		return l, err

@@ -20,7 +20,7 @@ var (
 	errNoMercure = fault.New(fault.Refused, "mercure_not_configured", "Shorthop sends no updates through Mercure.")
 )
 
-// audience says whose requests are worth reading. What they may then do is up to the services.
+// audience is who may call a route. It only refuses callers before their body is read; the services check permissions in full.
 type audience uint8
 
 const (

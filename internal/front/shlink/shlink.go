@@ -60,7 +60,7 @@ type call struct {
 	body   []byte
 	slug   string // the alias that a create asks for, which an error must name
 
-	needsRoom bool // its answer has yet to get room in the budget
+	needsRoom bool // memory for its answer has yet to be reserved in the budget
 }
 
 // object is an answer that only wraps others.
@@ -157,7 +157,7 @@ func (c *call) decode(into any) error {
 	return nil
 }
 
-// makeRoom takes room for a long page before it is read, so that callers who must wait do so with empty hands.
+// makeRoom reserves memory in the budget for a long page before that is read, so that a request holds no page while it waits.
 func (h *Handler) makeRoom(ctx context.Context, c *call, items, bytesEach int) error {
 	const shortPage = 100
 	if items <= shortPage {

@@ -34,7 +34,7 @@ func (s *source) domains(ctx context.Context) (_ shlink.Domains, now time.Time, 
 	return answer.Domains, now, err
 }
 
-// shortURLs lists by code, which no visit changes and few links share.
+// shortURLs returns a page of links. They are sorted by code, since that order is stable while visits come in.
 func (s *source) shortURLs(ctx context.Context, page, size int) (shlink.Page[listed], error) {
 	query := pageQuery(url.Values{"orderBy": {"shortCode-ASC"}}, page, size)
 	answer, _, err := get[struct{ ShortURLs shlink.Page[listed] }](ctx, s, "/short-urls", query)

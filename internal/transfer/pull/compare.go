@@ -19,21 +19,21 @@ func (r *run) compare(ctx context.Context) error {
 	err := r.links.chunks(func(links []*shortURL) error {
 		r.tellProgress("comparing counts", done, r.links.count)
 		done += len(links)
-		standings, err := r.awaitCounts(ctx, links)
+		statuses, err := r.awaitCounts(ctx, links)
 		if err != nil {
 			return err
 		}
-		for _, s := range standings {
+		for _, s := range statuses {
 			if _, ours := cursorOf(s.shortURL, s.VisitState); ours {
 				imported += total(s.Imported)
 			}
 		}
-		return job.Each(ctx, requestsAtOnce, standings, func(ctx context.Context, s standing) error {
+		return job.Each(ctx, requestsAtOnce, statuses, func(ctx context.Context, s linkStatus) error {
 			return failures.note(ctx, r.compareLink(ctx, s))
 		})
 	})
 	if err == nil {
-		r.report.Visits = imported - r.before
+		r.report.Visits = imported - r.importedBefore
 	}
 	if r.report.Visits > 0 {
 		r.warn("Shlink does not give visitors' addresses, so the daily visitors of imported visits are too few: those with one browser and city count as one.")
@@ -42,24 +42,24 @@ func (r *run) compare(ctx context.Context) error {
 }
 
 // uncounted returns how many of a link's imported visits its statistics lack. They can have more, from visits here.
-func (s standing) uncounted() int64 {
+func (s linkStatus) uncounted() int64 {
 	return max(s.Imported.Clicks-s.Counted.Clicks, 0) + max(s.Imported.Bots-s.Counted.Bots, 0)
 }
 
 // awaitCounts asks until the links' statistics have caught up. Once they have stalled, it no longer waits.
-func (r *run) awaitCounts(ctx context.Context, links []*shortURL) ([]standing, error) {
+func (r *run) awaitCounts(ctx context.Context, links []*shortURL) ([]linkStatus, error) {
 	var last int64
 	for moved := time.Now(); ; {
-		standings, err := r.ask(ctx, links, true)
+		statuses, err := r.ask(ctx, links, true)
 		var missing int64
-		for _, s := range standings {
+		for _, s := range statuses {
 			missing += s.uncounted()
 		}
 		if missing != last {
 			last, moved = missing, time.Now()
 		}
 		if r.stalled = r.stalled || time.Since(moved) > maxStall*r.Pause; err != nil || missing == 0 || r.stalled {
-			return standings, err
+			return statuses, err
 		}
 		if !job.Sleep(ctx, 2*r.Pause) {
 			return nil, ctx.Err()
@@ -68,7 +68,7 @@ func (r *run) awaitCounts(ctx context.Context, links []*shortURL) ([]standing, e
 }
 
 // compareLink notes the outcome in the report. Its error is that of a request to Shlink.
-func (r *run) compareLink(ctx context.Context, s standing) error {
+func (r *run) compareLink(ctx context.Context, s linkStatus) error {
 	if _, ours := cursorOf(s.shortURL, s.VisitState); !ours {
 		why := "Another link has its code here."
 		if s.Error != nil {

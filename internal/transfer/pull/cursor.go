@@ -36,8 +36,8 @@ func (c cursor) String() string {
 	return fmt.Sprintf(cursorLayout, c.link, c.from, c.until, c.read)
 }
 
-// cursorOf returns where the reading of l goes on, or false if the link here is not the one that stands for l.
-// One that has l's visits does, whatever became of its target on either side.
+// cursorOf returns where to go on reading l's visits, or false if Shorthop's link with that code is another link.
+// A link that already has some of l's visits counts as the same, even if either side has changed its target.
 func cursorOf(l *shortURL, state client.VisitState) (c cursor, ok bool) {
 	host := l.Row.Domain
 	if l.OnDefault {
@@ -78,9 +78,10 @@ func (s *source) readWindow(ctx context.Context, l *shortURL, at *cursor, until 
 	return advance(cursor{link: at.link, from: until})
 }
 
-// eachVisit goes through a window's list from its end, where nothing moves even if a visit is added, and starts at a place counted from there.
+// eachVisit calls use for a window's visits, oldest first, after skipping place of them. Shlink lists the newest first,
+// so places are counted from the end of its list, where they stay the same even if a visit is added.
 func (s *source) eachVisit(ctx context.Context, l *shortURL, from, until int64, place int, use func(place int, v *shlink.Visit) error) error {
-	for number, strays := 1, 0; strays <= maxRereads; {
+	for number, rereads := 1, 0; rereads <= maxRereads; {
 		page, err := s.visits(ctx, l, from, until, number, visitsPerPage)
 		if err != nil {
 			return err
@@ -88,11 +89,11 @@ func (s *source) eachVisit(ctx context.Context, l *shortURL, from, until int64, 
 		total, skipped := page.Pagination.TotalItems, (number-1)*visitsPerPage
 		indexOf := func(place int) int { return total - 1 - place - skipped }
 		if page.Data == nil || len(page.Data) != max(min(total-skipped, visitsPerPage), 0) {
-			strays++ // Shlink counts and lists in two steps
+			rereads++ // Shlink counts and lists in two steps
 			continue
 		}
 		if i := indexOf(place); i < 0 || i >= len(page.Data) {
-			strays++ // the first page tells how many there are
+			rereads++ // the first page tells how many there are
 		}
 		for ; 0 <= indexOf(place) && indexOf(place) < len(page.Data); place++ {
 			if err := use(place, &page.Data[indexOf(place)]); err != nil {

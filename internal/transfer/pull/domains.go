@@ -14,11 +14,11 @@ import (
 	"github.com/shorthop/shorthop/internal/transfer"
 )
 
-// noteDomains starts the list of hosts to place. A key with limits sees only some, so links can add to it.
+// noteDomains starts the list of Shlink's hosts. A restricted API key sees only some domains, so reading the links can add more.
 func (r *run) noteDomains(domains shlink.Domains) {
-	r.places = map[string]string{}
+	r.hosts = map[string]string{}
 	for _, d := range domains.Data {
-		if r.places[strings.ToLower(d.Domain)] = ""; d.IsDefault {
+		if r.hosts[strings.ToLower(d.Domain)] = ""; d.IsDefault {
 			r.defaultHost = d.Domain
 		}
 	}
@@ -27,18 +27,18 @@ func (r *run) noteDomains(domains shlink.Domains) {
 // importDomains decides where the links of each host go. A host that keeps its name is added, and gets its redirects.
 func (r *run) importDomains(ctx context.Context, domains shlink.Domains) error {
 	for from, to := range r.MapDomain {
-		if _, known := r.places[transfer.MappedHost(from)]; !known {
-			return fmt.Errorf("--map-domain: Shlink has no domain %s, but it has %s", from, strings.Join(slices.Sorted(maps.Keys(r.places)), ", "))
+		if _, known := r.hosts[transfer.MappedHost(from)]; !known {
+			return fmt.Errorf("--map-domain: Shlink has no domain %s, but it has %s", from, strings.Join(slices.Sorted(maps.Keys(r.hosts)), ", "))
 		}
-		r.places[transfer.MappedHost(from)] = to
+		r.hosts[transfer.MappedHost(from)] = to
 	}
-	for _, host := range slices.Sorted(maps.Keys(r.places)) {
+	for _, host := range slices.Sorted(maps.Keys(r.hosts)) {
 		var own shlink.Redirects
 		if i := slices.IndexFunc(domains.Data, func(d shlink.Domain) bool { return strings.EqualFold(d.Domain, host) }); i >= 0 {
 			own = domains.Data[i].Redirects
 		}
 		fallback := domains.DefaultRedirects
-		err := r.ours.do(ctx, func() error {
+		err := r.retrier.do(ctx, func() error {
 			return r.importDomain(ctx, host, shlink.Redirects{
 				BaseURL: cmp.Or(own.BaseURL, fallback.BaseURL), Regular404: cmp.Or(own.Regular404, fallback.Regular404),
 				InvalidShortURL: cmp.Or(own.InvalidShortURL, fallback.InvalidShortURL),
@@ -55,7 +55,7 @@ func (r *run) importDomains(ctx context.Context, domains shlink.Domains) error {
 
 func (r *run) importDomain(ctx context.Context, host string, redirects shlink.Redirects) error {
 	var here client.Domain
-	if r.places[host] == "" {
+	if r.hosts[host] == "" {
 		var err error
 		here, err = r.to.Domain(ctx, host)
 		switch status, _ := statusOf(err); {
@@ -63,16 +63,16 @@ func (r *run) importDomain(ctx context.Context, host string, redirects shlink.Re
 		case status != http.StatusNotFound && client.ErrorCode(err) != "unknown_domain":
 			return err
 		case r.Domain != "":
-			r.places[host] = r.Domain
+			r.hosts[host] = r.Domain
 		default:
 			if err := r.addDomain(ctx, host); err != nil {
 				return err
 			}
 		}
 	}
-	if r.places[host] = cmp.Or(r.places[host], host); r.places[host] != host {
+	if r.hosts[host] = cmp.Or(r.hosts[host], host); r.hosts[host] != host {
 		if redirects != (shlink.Redirects{}) {
-			r.warn("The links of %s go to %s, which keeps its own redirects for its root and for unknown codes.", host, r.places[host])
+			r.warn("The links of %s go to %s, which keeps its own redirects for its root and for unknown codes.", host, r.hosts[host])
 		}
 		return nil
 	}
@@ -89,7 +89,8 @@ func (r *run) addDomain(ctx context.Context, host string) (err error) {
 	return err
 }
 
-// setRedirects fills in those that the domain lacks. Shlink sends the visitors of a link that has ended where it sends those of an unknown code.
+// setRedirects copies the fallback URLs that the domain lacks in Shorthop.
+// Shlink has a single one for both expired links and unknown codes.
 func (r *run) setRedirects(ctx context.Context, host string, here client.Domain, theirs shlink.Redirects) error {
 	if theirs.Regular404 != nil && *theirs.Regular404 != textOf(theirs.InvalidShortURL) {
 		r.warn("%s: its redirect for paths that are no codes, to %.200s, is left out. Here they go where unknown codes do.", host, *theirs.Regular404)

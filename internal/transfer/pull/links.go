@@ -16,13 +16,13 @@ func (r *run) importLinks(ctx context.Context) error {
 		DryRun: r.DryRun, Update: r.Update, Team: r.Team, MapDomain: map[string]string{},
 		Progress: func(p client.ImportProgress) { r.tellProgress(p.Stage+" links", p.Rows, p.Total) },
 	}
-	for host, place := range r.places {
-		if place != host {
-			options.MapDomain[host] = place
+	for host, target := range r.hosts {
+		if target != host {
+			options.MapDomain[host] = target
 		}
 	}
 	var report client.ImportReport
-	err := r.ours.do(ctx, func() error {
+	err := r.retrier.do(ctx, func() error {
 		return r.links.upload(func(file io.Reader) (err error) {
 			report, err = r.to.Import(ctx, file, options)
 			return err

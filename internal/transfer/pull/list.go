@@ -8,8 +8,8 @@ import (
 	"github.com/shorthop/shorthop/internal/foundation/job"
 )
 
-// pageSizes has one for each pass over Shlink's list. Its pages are cut by number, so a link is missed if an
-// earlier one is deleted meanwhile, or if two with one code swap places at a page's end. Another pass finds it.
+// pageSizes has a size for each pass over Shlink's list. Its pages are numbered, so a link is missed if an earlier
+// one is deleted meanwhile, or if two with one code swap places at a page's end. A pass with other page ends finds it.
 var pageSizes = []int{1000, 997, 991}
 
 // listing is the state of reading Shlink's links.
@@ -39,7 +39,7 @@ func (r *run) readLinks(ctx context.Context) error {
 	return err
 }
 
-// readPass reports whether it can have missed no link that was there all along.
+// readPass reads the list once, and reports whether it surely saw every link that existed throughout.
 func (l *listing) readPass(ctx context.Context, size int) (whole bool, _ error) {
 	var total int
 	shrank := false
@@ -81,8 +81,8 @@ func (l *listing) add(ctx context.Context, page []listed) error {
 			l.report.Failed++
 			continue
 		}
-		if _, known := l.places[link.Row.Domain]; !known {
-			l.places[link.Row.Domain] = ""
+		if _, known := l.hosts[link.Row.Domain]; !known {
+			l.hosts[link.Row.Domain] = ""
 		}
 		if err := l.links.add(link); err != nil {
 			return err

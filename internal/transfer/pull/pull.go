@@ -43,18 +43,18 @@ type Options struct {
 // run is the state of one call to [Shlink].
 type run struct {
 	Options
-	from *source
-	to   *client.Client
-	ours *retrier // of requests to Shorthop
+	from    *source
+	to      *client.Client
+	retrier *retrier // of requests to Shorthop; from has its own
 
-	links       *spool
-	defaultHost string            // Shlink's
-	places      map[string]string // the domain here for each of Shlink's
-	cutoff      time.Time         // this run takes the visits from before then, by Shlink's clock
-	settled     time.Time         // when Shlink will have stored them all, by this machine's
-	failedLines map[int]bool      // of the links that the import named as failed
-	before      int64             // visits that earlier runs had imported
-	stalled     bool              // Shorthop's statistics have stopped moving, so nothing waits for them any more
+	links          *spool
+	defaultHost    string            // Shlink's default domain
+	hosts          map[string]string // for each of Shlink's domains, the one that gets its links in Shorthop
+	cutoff         time.Time         // this run takes the visits from before then, by Shlink's clock
+	storedAt       time.Time         // when Shlink will have stored all of those, by this machine's clock
+	failedLines    map[int]bool      // of the links that the import named as failed
+	importedBefore int64             // visits that earlier runs had imported
+	stalled        bool              // Shorthop's statistics have stopped moving, so nothing waits for them any more
 
 	mu     sync.Mutex // guards the report's lists, and the callbacks
 	report Report
@@ -65,7 +65,7 @@ type run struct {
 func Shlink(ctx context.Context, to *client.Client, options Options) (Report, error) {
 	options.Pause = cmp.Or(options.Pause, defaultPause)
 	r := &run{Options: options, to: to, report: Report{DryRun: options.DryRun, Domains: []string{}, Problems: []Remark{}, Notices: []Remark{}, Warnings: []string{}}}
-	r.ours = &retrier{pause: r.Pause, waiting: r.tellWaiting}
+	r.retrier = &retrier{pause: r.Pause, waiting: r.tellWaiting}
 	var err error
 	if r.from, err = newSource(r.URL, r.Key, &retrier{pause: r.Pause, waiting: r.tellWaiting}); err != nil {
 		return r.report, err
@@ -89,7 +89,7 @@ func (r *run) run(ctx context.Context) error {
 		return err
 	}
 	// Shlink dates a visit a moment before it stores it.
-	r.cutoff, r.settled = now.Truncate(time.Second).Add(time.Second), time.Now().Add(6*r.Pause)
+	r.cutoff, r.storedAt = now.Truncate(time.Second).Add(time.Second), time.Now().Add(6*r.Pause)
 	r.noteDomains(domains)
 	if err := r.readLinks(ctx); err != nil {
 		return err

@@ -12,11 +12,11 @@ import (
 )
 
 const (
-	visitsPerRequest = 2000 // to Shorthop; the longest there are, all escaped, still fit its limit on a body
+	visitsPerRequest = 2000 // to Shorthop; this many fit its limit on a body even if each is as long as it can be
 	waitingParts     = 128  // that have been read and not sent
 
-	// The server takes visits faster than it counts them. After each stride, sending waits for the one before
-	// to be counted. That bounds the server's loads of clicks, and how far its counts of new visits fall behind.
+	// The server accepts visits faster than it counts them. So they are sent in strides of this many, and after each
+	// the import waits until the stride before it is counted. That bounds the backlog, which also delays live clicks.
 	strideVisits = 50_000
 )
 
@@ -26,8 +26,8 @@ type part struct {
 	link *shortURL
 }
 
-// standing is one of Shlink's links, and how far its visits are here.
-type standing struct {
+// linkStatus is one of Shlink's links, with how many of its visits Shorthop has.
+type linkStatus struct {
 	*shortURL
 	client.VisitState
 }
@@ -35,7 +35,7 @@ type standing struct {
 func total(c client.VisitCounts) int64 { return c.Clicks + c.Bots }
 
 func (r *run) send(ctx context.Context, parts []client.VisitPart, counts bool) (states []client.VisitState, err error) {
-	err = r.ours.do(ctx, func() error {
+	err = r.retrier.do(ctx, func() error {
 		states, err = r.to.ImportVisits(ctx, parts, client.VisitOptions{DryRun: r.DryRun, Counts: counts})
 		return err
 	})
@@ -45,28 +45,28 @@ func (r *run) send(ctx context.Context, parts []client.VisitPart, counts bool) (
 	return states, err
 }
 
-// ask also makes the server finish any part of these links that was interrupted.
-func (r *run) ask(ctx context.Context, links []*shortURL, counts bool) ([]standing, error) {
+// ask returns how many visits Shorthop has of each link. Asking also makes it finish any interrupted part of theirs.
+func (r *run) ask(ctx context.Context, links []*shortURL, counts bool) ([]linkStatus, error) {
 	parts := make([]client.VisitPart, len(links))
 	for i, l := range links {
-		parts[i] = client.VisitPart{Domain: r.places[l.Row.Domain], Code: l.Row.Code, URL: l.Row.URL}
+		parts[i] = client.VisitPart{Domain: r.hosts[l.Row.Domain], Code: l.Row.Code, URL: l.Row.URL}
 	}
 	states, err := r.send(ctx, parts, counts)
 	if err != nil {
 		return nil, err
 	}
-	standings := make([]standing, len(links))
+	statuses := make([]linkStatus, len(links))
 	for i := range links {
-		standings[i] = standing{links[i], states[i]}
+		statuses[i] = linkStatus{links[i], states[i]}
 	}
-	return standings, nil
+	return statuses, nil
 }
 
 // estimateVisits is a dry run's count of the visits to add. It reads none.
 func (r *run) estimateVisits(ctx context.Context) error {
 	return r.links.chunks(func(links []*shortURL) error {
-		standings, err := r.ask(ctx, links, false)
-		for _, s := range standings {
+		statuses, err := r.ask(ctx, links, false)
+		for _, s := range statuses {
 			if _, ours := cursorOf(s.shortURL, s.VisitState); ours || s.Cursor == "" && !r.failedLines[s.Line] {
 				r.report.Visits += max(s.Visits.Total-total(s.Imported), 0)
 			}
@@ -77,13 +77,13 @@ func (r *run) estimateVisits(ctx context.Context) error {
 
 // importVisits reads several links at a time, while one goroutine sends what they have read, in order.
 func (r *run) importVisits(ctx context.Context) error {
-	if !job.Sleep(ctx, time.Until(r.settled)) {
+	if !job.Sleep(ctx, time.Until(r.storedAt)) {
 		return ctx.Err()
 	}
 	parts := make(chan part, waitingParts)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return r.sendParts(ctx, parts) })
-	var readErr error // is not the group's, so that what was read before it is still sent
+	var readErr error // kept from the group, which would cancel the sending of what was read before it
 	group.Go(func() error {
 		defer close(parts)
 		readErr = r.readVisits(ctx, parts)
@@ -98,20 +98,20 @@ func (r *run) importVisits(ctx context.Context) error {
 func (r *run) readVisits(ctx context.Context, parts chan<- part) error {
 	var failures failureStreak
 	return r.links.chunks(func(links []*shortURL) error {
-		standings, err := r.ask(ctx, links, false)
+		statuses, err := r.ask(ctx, links, false)
 		if err != nil {
 			return err
 		}
-		var behind []standing
-		for _, s := range standings {
+		var behind []linkStatus
+		for _, s := range statuses {
 			if _, ours := cursorOf(s.shortURL, s.VisitState); ours {
-				r.before += total(s.Imported)
+				r.importedBefore += total(s.Imported)
 				if s.Visits.Total > 0 && s.Imported != (client.VisitCounts{Clicks: s.Visits.NonBots, Bots: s.Visits.Bots}) {
 					behind = append(behind, s)
 				}
 			}
 		}
-		return job.Each(ctx, requestsAtOnce, behind, func(ctx context.Context, s standing) error {
+		return job.Each(ctx, requestsAtOnce, behind, func(ctx context.Context, s linkStatus) error {
 			err := r.readLink(ctx, s, parts)
 			fatal := failures.note(ctx, err)
 			if err != nil && fatal == nil {
@@ -123,10 +123,10 @@ func (r *run) readVisits(ctx context.Context, parts chan<- part) error {
 }
 
 // readLink finishes the window that an earlier run left, and then reads one up to the cutoff.
-func (r *run) readLink(ctx context.Context, s standing, parts chan<- part) error {
+func (r *run) readLink(ctx context.Context, s linkStatus, parts chan<- part) error {
 	send := func(from, to cursor, visits []client.ImportedVisit) error {
 		select {
-		case parts <- part{client.VisitPart{Domain: r.places[s.Row.Domain], Code: s.Row.Code, From: from.String(), To: to.String(), Visits: visits}, s.shortURL}:
+		case parts <- part{client.VisitPart{Domain: r.hosts[s.Row.Domain], Code: s.Row.Code, From: from.String(), To: to.String(), Visits: visits}, s.shortURL}:
 			return nil
 		case <-ctx.Done():
 			return ctx.Err()
@@ -144,7 +144,7 @@ func (r *run) readLink(ctx context.Context, s standing, parts chan<- part) error
 	return r.from.readWindow(ctx, s.shortURL, &at, r.cutoff.Unix(), send)
 }
 
-// sendParts leaves a part that the server does not take to the comparison, which names its link.
+// sendParts sends parts in batches. It ignores a part that the server refuses, since [run.compare] reports that link later.
 func (r *run) sendParts(ctx context.Context, parts <-chan part) error {
 	var batch []client.VisitPart
 	var size, sent, strides int

@@ -132,7 +132,7 @@ func newLayout(header []string, isJSON bool) *layout {
 	return l.account()
 }
 
-// account completes a layout whose columns are set.
+// account marks the columns that hold a field as used. It must be called once the columns are set.
 func (l *layout) account() *layout {
 	l.accounted = make(map[int]bool, len(l.columns))
 	for _, at := range l.columns {
