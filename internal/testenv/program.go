@@ -40,8 +40,7 @@ func AxeScript(t testing.TB) string {
 func check(t testing.TB, err error) {
 	t.Helper()
 	if errors.Is(err, daemon.ErrNoCitus) {
-		announce(err)
-		t.Skip(err)
+		skip(t, err)
 	}
 	if errors.Is(err, daemon.ErrNotInstalled) {
 		unavailable(t, err)

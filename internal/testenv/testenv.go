@@ -1,16 +1,13 @@
 // Package testenv gives tests what lies outside the module: public data files, programs and real
-// servers. A test that asks for something missing is skipped with a message that says how to get
-// it, except under CI=true, where it fails (but see [Citus]). Under -short, one that asks for a program or a server
-// is always skipped.
+// servers. A test that asks for a missing program or server is skipped with a message that says how
+// to get it, except under CI=true, where it fails (but see [Citus]). Under -short it is always skipped.
 package testenv
 
 import (
 	"errors"
-	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
-	"sync"
 	"testing"
 	"time"
 )
@@ -18,12 +15,19 @@ import (
 // waitTimeout bounds every wait. It is long because tests must pass on a busy machine.
 const waitTimeout = time.Minute
 
+var errNoSharedFolder = errors.New("there is no ../shared; docs/contributing.md says where to get the public data")
+
 // SharedFile returns the path of a public data file in the folder shared/data beside the module.
+// A clone does not come with shared, so the test is skipped without it, in CI too. With it, a missing file fails the test.
 func SharedFile(t testing.TB, name string) string {
 	t.Helper()
-	path := filepath.Join(ModuleRoot(t), "..", "shared", "data", name)
+	shared := filepath.Join(ModuleRoot(t), "..", "shared")
+	if _, err := os.Stat(shared); errors.Is(err, fs.ErrNotExist) {
+		skip(t, errNoSharedFolder)
+	}
+	path := filepath.Join(shared, "data", name)
 	if _, err := os.Stat(path); err != nil {
-		unavailable(t, fmt.Errorf("the data file %s is missing; docs/contributing.md says where to get it", path))
+		t.Fatalf("%v; docs/contributing.md says where to get the public data", err)
 	}
 	return path
 }
@@ -56,39 +60,4 @@ func Eventually(t testing.TB, what string, cond func() bool) {
 		}
 		time.Sleep(pause)
 	}
-}
-
-// SkipIfShort leaves a test out of go test -short. why completes the sentence "this test".
-func SkipIfShort(t testing.TB, why string) {
-	t.Helper()
-	if testing.Short() {
-		t.Skip("-short: this test " + why)
-	}
-}
-
-// unavailable ends a test that lacks something, by skipping it or, in CI, by failing it.
-func unavailable(t testing.TB, reason error) {
-	t.Helper()
-	if os.Getenv("CI") == "true" {
-		t.Fatal(reason)
-	}
-	announce(reason)
-	t.Skip(reason)
-}
-
-// announced holds the reasons that this test binary has already given.
-var announced sync.Map
-
-// announce tells the person at the terminal about a skip, once. It bypasses standard output, which
-// go test discards for a package that passes.
-func announce(reason error) {
-	if _, repeated := announced.LoadOrStore(reason.Error(), true); repeated || testing.Verbose() {
-		return
-	}
-	terminal, err := os.OpenFile("/dev/tty", os.O_WRONLY, 0)
-	if err != nil {
-		return
-	}
-	defer terminal.Close()
-	fmt.Fprintf(terminal, "skip\tsome tests of %s: %v\n", strings.TrimSuffix(filepath.Base(os.Args[0]), ".test"), reason)
 }
