@@ -8,8 +8,7 @@ builds:
     main: ./cmd/shorthop
     targets: [linux_amd64_v1]
     env: [CGO_ENABLED=0]
-    # A snapshot goes without -trimpath, so that it can reuse what "go build" has compiled.
-    flags: ["{{ if not .IsSnapshot }}-trimpath{{ end }}"]
+    flags: [-trimpath]
     ldflags: ["-s -w -X github.com/shorthop/shorthop/internal/cli.releaseVersion=v{{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
   - <<: *build

@@ -25,10 +25,10 @@ func followQuickStart(t *testing.T, clone string) {
 	// Compile ahead, since that may take longer than a start is given.
 	runIn(t, clone, nil, "go", "list", "-export", "./cmd/shorthop")
 
-	server := startAsUser(t, []string{"sh", "-ec", `cd "$0"; ` + serve, clone}, nil)
+	server := startAsUser(t, []string{"sh", "-ec", `cd "$0"; ` + serve, clone}, nil, "")
 	defer func() { _ = syscall.Kill(-server.PID(), syscall.SIGKILL) }() // go run passes no signal on.
 
-	short := runIn(t, clone, server.env, "sh", "-ec", strings.Replace(shorten, "shk_…", server.key, 1))
+	short := runIn(t, clone, server.env(), "sh", "-ec", strings.Replace(shorten, "shk_…", server.key, 1))
 	wantRedirect(t, strings.TrimSpace(short), regexp.MustCompile(`https://\S+`).FindString(shorten))
 	testenv.Eventually(t, "the statistics to show the click", func() bool {
 		return regexp.MustCompile(`\b1 click\b`).MatchString(runIn(t, clone, server.envWithKey(), "sh", "-ec", stats))

@@ -29,15 +29,27 @@ func LatestRelease() Release { return Releases[len(Releases)-1] }
 // buildingRelease makes parallel tests wait for one build.
 var buildingRelease sync.Mutex
 
-// Binary returns the path of the release's program. It is built once for each version of Go, and
-// kept in the user's cache folder.
-func (r Release) Binary(t testing.TB) string {
+// Source returns a temporary folder with the release's source.
+func (r Release) Source(t testing.TB) string {
 	t.Helper()
 	git, root := Program(t, "git"), ModuleRoot(t)
 	if exec.CommandContext(t.Context(), git, "-C", root, "cat-file", "-e", r.Commit).Run() != nil {
 		unavailable(t, fmt.Errorf("the release %s is built from the commit %.7s, which this copy of the source lacks; "+
 			"use a git clone, and run git fetch --unshallow if it is shallow", r.Version, r.Commit))
 	}
+	archive := output(t, root, git, "archive", "--format=zip", r.Commit)
+	files, err := zip.NewReader(bytes.NewReader(archive), int64(len(archive)))
+	check(t, err)
+	dir := t.TempDir()
+	check(t, os.CopyFS(dir, files))
+	return dir
+}
+
+// Binary returns the path of the release's program. It is built once for each version of Go, and
+// kept in the user's cache folder.
+func (r Release) Binary(t testing.TB) string {
+	t.Helper()
+	SkipIfShort(t, "needs a release's program")
 	cache, err := os.UserCacheDir()
 	check(t, err)
 	build := fmt.Sprintf("%s-%s-%s-%s", r.Commit, runtime.Version(), runtime.GOOS, runtime.GOARCH)
@@ -46,18 +58,9 @@ func (r Release) Binary(t testing.TB) string {
 	buildingRelease.Lock()
 	defer buildingRelease.Unlock()
 	if _, err := os.Stat(binary); err != nil {
-		source := t.TempDir()
-		unzip(t, source, output(t, root, git, "archive", "--format=zip", r.Commit))
-		buildAtomically(t, source, binary)
+		buildAtomically(t, r.Source(t), binary)
 	}
 	return binary
-}
-
-func unzip(t testing.TB, dir string, archive []byte) {
-	t.Helper()
-	files, err := zip.NewReader(bytes.NewReader(archive), int64(len(archive)))
-	check(t, err)
-	check(t, os.CopyFS(dir, files))
 }
 
 // buildAtomically gives the program its name only once it is whole, since another test process may be looking for it.
@@ -68,7 +71,7 @@ func buildAtomically(t testing.TB, source, binary string) {
 	check(t, err)
 	defer os.RemoveAll(scratch)
 	built := filepath.Join(scratch, "shorthop")
-	output(t, source, "env", "CGO_ENABLED=0", "GOWORK=off", "GOFLAGS=-buildvcs=false", "go", "build", "-o", built, "./cmd/shorthop")
+	output(t, source, "env", "CGO_ENABLED=0", "GOWORK=off", "GOFLAGS=-buildvcs=false", "go", "build", "-trimpath", "-o", built, "./cmd/shorthop")
 	check(t, os.Rename(built, binary))
 }
 
