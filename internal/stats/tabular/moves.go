@@ -1,6 +1,7 @@
 package tabular
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/shorthop/shorthop/internal/stats"
@@ -36,7 +37,23 @@ func restoreMoves(w Writer, sums []*stats.Rollup) error {
 			}
 		}
 	}
-	return addMoves(w, moved)
+	if err := addMoves(w, moved); err != nil {
+		return err
+	}
+	return addToTopLinks(w, moved)
+}
+
+// addToTopLinks makes moved links candidates for the top links of their other teams. A restored rollup is one only for the team that it names.
+func addToTopLinks(w Writer, moved []*stats.Rollup) error {
+	teams := map[teamDay]linkClicks{}
+	for _, r := range moved {
+		day := teamDay{r.Team, r.Day}
+		if teams[day] == nil {
+			teams[day] = linkClicks{}
+		}
+		teams[day][r.Link] += r.Sum().Clicks
+	}
+	return updateTopLinks(w, slices.Collect(maps.Keys(teams)), func(day teamDay, stored topLinks) topLinks { return stored.with(teams[day]) })
 }
 
 // teamShare tells how many of its links' clicks within a query's time are those of the query's team.
