@@ -52,7 +52,7 @@ var fromGermany = map[string]string{"X-Country": "DE", "Referer": "https://news.
 
 func (f *fixture) addClick(code string, header map[string]string) {
 	exchange{Request: "GET /" + code, Header: header}.sendTo(f.deployment)
-	f.clicks[code]++
+	f.clicks[strings.TrimSuffix(code, "~qr")]++
 }
 
 // crash ends every node, with a click on one link in the stream and a click on another in the spool.

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"image/color"
 	"io"
 	"maps"
 	"net/http"
@@ -20,7 +19,6 @@ import (
 	"time"
 
 	"github.com/shorthop/shorthop/client"
-	"github.com/shorthop/shorthop/internal/foundation/logo/logotest"
 	"github.com/shorthop/shorthop/internal/testenv"
 )
 
@@ -34,29 +32,31 @@ type fixture struct {
 	reads, uses []exchange
 }
 
-// fill adds all that does not depend on the date, but no clicks yet. The nodes must have fixtureFlags.
-func fill(s *site) *fixture {
+// today is the version of a fixture that today's code fills.
+const today = ""
+
+// fill adds what this version can store, but few clicks yet. The nodes must have fixtureFlags and fixtureEnv.
+func fill(s *site, version string) *fixture {
 	f := &fixture{node: s.first("api"), deployment: s, began: time.Now().UTC(), clicks: map[string]int64{}}
-	f.addTombstone()
+	f.addTombstones()
 	f.addLinks()
 	f.addClosedLinks()
 	f.addDomains()
 	f.addUsers()
 	f.addPasswordAndToken()
 	f.addAnonymousLink()
-	f.addShares()
-	f.addBrand()
-	f.addLaterOptions()
-	f.addWebhook()
-	f.addMemberships()
+	if version != "v1.0.0" {
+		f.addSecondRelease()
+	}
 	return f
 }
 
 // makeFixtures writes a data directory as a crash leaves it, a backup with the same content, and what both must answer.
 func makeFixtures(t *testing.T, dir string) {
-	f := fill(&site{t: t, nodes: []*node{startNode(t, settings{flags: fixtureFlags})}})
+	n := startNode(t, settings{flags: fixtureFlags, env: append(fixtureEnv(t, today), allowReceiver)})
+	f := fill(&site{t: t, nodes: []*node{n}}, today)
 	f.addLoadedClicks()
-	f.crash("Menü", "app")
+	f.crash("Menü", "app~qr") // A scan takes the later format of a batch.
 	f.zipData(filepath.Join(dir, dataFile))
 
 	f.start()
@@ -91,6 +91,17 @@ func (f *fixture) use(request string, status int, location string) {
 	f.uses = append(f.uses, exchange{Request: request, Status: status, Location: location})
 }
 
+// useAPI is use for a request to the API, whose answer must have at least these fields.
+func (f *fixture) useAPI(key, request, body string, status int, fields any) {
+	method, path, _ := strings.Cut(request, " ")
+	f.uses = append(f.uses, exchange{Request: method + " /api/v1" + path, Header: bearer(key), Send: body, Status: status, JSON: fields})
+}
+
+// period is the query for the days on which the fixture is filled. The default period moves with the clock.
+func (f *fixture) period() string {
+	return "from=" + f.began.Format(time.DateOnly) + "&to=" + f.began.AddDate(0, 0, 1).Format(time.DateOnly)
+}
+
 // call sends a request to the API as the admin, which must succeed.
 func (f *fixture) call(request, body string) {
 	method, path, _ := strings.Cut(request, " ")
@@ -104,9 +115,11 @@ func formPost(path string, form url.Values, status int, location string) exchang
 	return exchange{Request: "POST " + path, Header: header, Send: form.Encode(), Status: status, Location: location}
 }
 
-func (f *fixture) addTombstone() {
-	f.site().create(client.NewLink{URL: fixtureTarget, Alias: "purged"})
-	f.call("DELETE /links/purged", "")
+func (f *fixture) addTombstones() {
+	for _, alias := range []string{"purged", "revived"} {
+		f.site().create(client.NewLink{URL: fixtureTarget, Alias: alias})
+		f.call("DELETE /links/"+alias, "")
+	}
 	worker := f.deployment.first("worker")
 	usual := worker.flags
 	worker.flags = slices.Concat(usual, []string{"--purge-after=1ms"})
@@ -118,9 +131,7 @@ func (f *fixture) addTombstone() {
 	worker.flags = usual
 	worker.restart()
 	f.use("GET /purged", http.StatusGone, "")
-	f.uses = append(f.uses, exchange{
-		Request: "POST /api/v1/links", Header: bearer(adminKey), Send: `{"url": "https://example.com/", "alias": "PURGED"}`, Status: http.StatusConflict,
-	})
+	f.useAPI(adminKey, "POST /links", `{"url": "https://example.com/", "alias": "PURGED"}`, http.StatusConflict, nil)
 }
 
 func (f *fixture) addLinks() {
@@ -195,12 +206,14 @@ func (f *fixture) addDomains() {
 	}
 }
 
+// addUser returns the new user's key.
+func (f *fixture) addUser(user client.NewUser) string {
+	return answerOf(f.t, func() (client.CreatedUser, error) { return f.api().CreateUser(f.t.Context(), user) }).Secret
+}
+
 func (f *fixture) addUsers() {
 	t, ctx, api := f.t, f.t.Context(), f.api()
-	keyOf := func(user client.NewUser) string {
-		return answerOf(t, func() (client.CreatedUser, error) { return api.CreateUser(ctx, user) }).Secret
-	}
-	member := keyOf(client.NewUser{Name: "newsletter", Team: "marketing", CreateRate: "100/m"})
+	member := f.addUser(client.NewUser{Name: "newsletter", Team: "marketing", CreateRate: "100/m"})
 	answerOf(t, func() (client.Link, error) {
 		return f.apiWith(member).CreateLink(ctx, client.NewLink{URL: fixtureTarget + "issue", Alias: "issue"})
 	})
@@ -213,11 +226,11 @@ func (f *fixture) addUsers() {
 		return answerOf(t, func() (client.CreatedKey, error) { return api.CreateKey(ctx, key) })
 	}
 	f.read(newKey(client.NewKey{Name: "dashboard", ReadOnly: true, ExpiresAt: farOff}).Secret, "/me")
-	revoked, disabled := newKey(client.NewKey{Name: "revoked"}), keyOf(client.NewUser{Name: "former", Role: client.RoleViewer})
+	revoked, disabled := newKey(client.NewKey{Name: "revoked"}), f.addUser(client.NewUser{Name: "former", Role: client.RoleViewer})
 	f.call("DELETE /keys/"+revoked.ID, "")
 	f.call("PATCH /users/former", `{"disabled": true}`)
 	for _, key := range []string{revoked.Secret, disabled} {
-		f.uses = append(f.uses, exchange{Request: "GET /api/v1/me", Header: bearer(key), Status: http.StatusUnauthorized})
+		f.useAPI(key, "GET /me", "", http.StatusUnauthorized, nil)
 	}
 }
 
@@ -273,76 +286,6 @@ func (f *fixture) addAnonymousLink() {
 	})
 }
 
-func (f *fixture) addMemberships() {
-	if f.binary != "" {
-		return // no release has them yet
-	}
-	t, ctx := f.t, f.t.Context()
-	user := answerOf(t, func() (client.CreatedUser, error) { return f.api().CreateUser(ctx, client.NewUser{Name: "agent"}) })
-	f.call("PUT /teams/growth/members/agent", `{"role": "viewer"}`)
-	f.call("PATCH /users/agent", `{"team": "growth"}`)
-	limited := answerOf(t, func() (client.CreatedKey, error) {
-		return f.api().CreateKey(ctx, client.NewKey{User: "agent", Team: "agent"})
-	})
-	f.read(user.Secret, "/me")
-	f.read(limited.Secret, "/me")
-}
-
-func (f *fixture) addLaterOptions() {
-	if f.binary != "" {
-		return // no release has them yet
-	}
-	f.site().create(client.NewLink{
-		URL: fixtureTarget + "{path}", Alias: "go/bug", Template: true, ExpiredURL: fixtureTarget + "ended",
-		UTM: &client.UTM{Source: "go"}, Card: &client.Card{Title: "Bugs"},
-		Rules: []client.Rule{{URL: fixtureTarget + "old/{path}", Query: []client.Parameter{{Name: "old"}}, Before: farOff}},
-	})
-	f.use("GET /go/bug/123?old", http.StatusFound, fixtureTarget+"old/123?utm_source=go")
-	f.site().create(client.NewLink{URL: fixtureTarget, Alias: "mailed", Confirm: true})
-	f.use("GET /mailed", http.StatusOK, "")
-}
-
-func (f *fixture) addShares() {
-	if f.binary != "" {
-		return // no release has shares yet
-	}
-	page := func(share client.NewShare) (id, request string) {
-		made := answerOf(f.t, func() (client.CreatedShare, error) { return f.api().CreateShare(f.t.Context(), share) })
-		_, path, _ := strings.Cut(made.URL, "/-/")
-		return made.ID, "GET /-/" + path
-	}
-	for _, share := range []client.NewShare{{Code: "docs", Domain: "go.example"}, {Tag: "print", ExpiresAt: farOff}} {
-		_, request := page(share)
-		f.use(request, http.StatusOK, "")
-	}
-	id, request := page(client.NewShare{Code: "docs"})
-	f.call("DELETE /shares/"+id, "")
-	f.use(request, http.StatusNotFound, "")
-	f.read(adminKey, "/shares")
-}
-
-func (f *fixture) addBrand() {
-	if f.binary != "" {
-		return // no release has brands yet
-	}
-	logo := client.EncodeLogo(logotest.Disc(16, color.Black))
-	f.call("PATCH /domains/retired.example", `{"expired_url": "https://example.com/ended", "apple_app_site_association": {"applinks": {}}, "assetlinks": [],
-		"brand": {"name": "Acme", "color": "#0b5fff", "logo": "`+logo+`"}}`)
-	f.read(adminKey, "/domains/retired.example")
-}
-
-// addWebhook leaves it switched off, and with an event that does not come meanwhile, so nothing is sent.
-func (f *fixture) addWebhook() {
-	if f.binary != "" {
-		return // no release has webhooks yet
-	}
-	made := answerOf(f.t, func() (client.WebhookWithSecret, error) {
-		return f.api().CreateWebhook(f.t.Context(), client.NewWebhook{URL: "https://receiver.invalid/hook", Events: []string{"link.reinstated"}})
-	})
-	f.call("PATCH /webhooks/"+made.ID, `{"enabled": false}`)
-	f.read(adminKey, "/webhooks")
-}
-
 func (f *fixture) zipData(path string) {
 	var packed bytes.Buffer
 	archive := zip.NewWriter(&packed)
@@ -358,12 +301,10 @@ func (f *fixture) answeredReads() (answered []exchange) {
 	} {
 		f.read(adminKey, path)
 	}
-	// A fixed period, since the default one moves with the clock.
-	period := "from=" + f.began.Format(time.DateOnly) + "&to=" + f.began.AddDate(0, 0, 1).Format(time.DateOnly)
-	f.read(adminKey, "/stats?interval=hour&"+period)
-	f.read(adminKey, "/stats?tag=print&"+period)
+	f.read(adminKey, "/stats?interval=hour&"+f.period())
+	f.read(adminKey, "/stats?tag=print&"+f.period())
 	for _, code := range slices.Sorted(maps.Keys(f.clicks)) {
-		f.read(adminKey, "/links/"+code+"/stats?"+period)
+		f.read(adminKey, "/links/"+code+"/stats?"+f.period())
 	}
 	for _, read := range f.reads {
 		if read = read.sendTo(f.deployment); read.JSON == nil {

@@ -26,9 +26,10 @@ func TestWhatAReleaseStoredOpensWholeOnEveryLayout(t *testing.T) {
 				released, s := release.Binary(t), &site{t: t}
 				for _, node := range layout(t) {
 					node.binary, node.flags = released, slices.Concat(node.flags, fixtureFlags)
+					node.env = slices.Concat(node.env, fixtureEnv(t, release.Version), []string{allowReceiver})
 					s.nodes = append(s.nodes, startNode(t, node))
 				}
-				u := &upgrade{fixture: fill(s)}
+				u := &upgrade{fixture: fill(s, release.Version)}
 				u.addExpiringRecords()
 				u.recordAnswersAndCrash()
 

@@ -16,6 +16,8 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 
 	"github.com/shorthop/shorthop/client"
+	"github.com/shorthop/shorthop/internal/click/clicktest"
+	"github.com/shorthop/shorthop/internal/testenv"
 )
 
 var release = flag.String("release", "", "write the fixtures of this `version` to testdata/releases")
@@ -32,10 +34,24 @@ var fixtureFlags = []string{
 	"--base-url=https://sho.example", "--country-header=X-Country", "--anonymous", "--purge-after=never", "--click-retention=never",
 }
 
+// fixtureEnv holds the settings that came after the first release. Nobody signs in through the provider, so it is never called.
+func fixtureEnv(t *testing.T, version string) []string {
+	if version == "v1.0.0" {
+		return nil
+	}
+	return []string{
+		"SHORTHOP_AUDIT_RETENTION=never", "SHORTHOP_GEOIP_DB=" + clicktest.CityDatabase(t), "SHORTHOP_GEOIP_CITIES=true",
+		"SHORTHOP_OIDC_ISSUER=https://sso.invalid", "SHORTHOP_OIDC_CLIENT_ID=shorthop", "SHORTHOP_OIDC_CLIENT_SECRET=secret-of-the-client", "SHORTHOP_OIDC_GROUP=it=admin",
+	}
+}
+
+// allowReceiver is only for the nodes that fill a fixture. One that opens it later cannot call its webhook, whose port may be another's by then.
+const allowReceiver = "SHORTHOP_WEBHOOK_ALLOW=loopback"
+
 // expected is what a release answered about its own data.
 type expected struct {
 	Clicks    map[string]int64 `json:"clicks"` // By code, once every pending click has been loaded.
-	Feed      []client.Click   `json:"feed"`   // A backup has no single clicks.
+	Feed      []client.Click   `json:"feed"`   // A restore starts the feed empty.
 	Exchanges []exchange       `json:"exchanges"`
 }
 
@@ -56,16 +72,22 @@ func TestTheDataOfEveryReleaseOpensWhole(t *testing.T) {
 		t.Fatalf("there are no fixtures: %v", err)
 	}
 	for _, release := range releases {
-		t.Run(release.Name(), func(t *testing.T) { openFixtures(t, filepath.Join("testdata/releases", release.Name())) })
+		t.Run(release.Name(), func(t *testing.T) {
+			openFixtures(t, filepath.Join("testdata/releases", release.Name()), release.Name())
+		})
 	}
 }
 
 // Without -release the fixtures are thrown away, and the test shows only that they can be made.
 func TestMakeFixtures(t *testing.T) {
 	t.Parallel()
+	if slices.ContainsFunc(testenv.Releases, func(r testenv.Release) bool { return r.Version == filepath.Base(*release) }) {
+		t.Fatalf("%s is released, so its fixtures stay as they are", *release)
+	}
 	dir := t.TempDir()
 	makeFixtures(t, dir)
-	openFixtures(t, dir)
+	wantEveryStoredKind(t, dir)
+	openFixtures(t, dir, today)
 	if *release != "" && !t.Failed() {
 		kept := filepath.Join("testdata/releases", filepath.Base(*release))
 		for _, file := range []string{dataFile, backupFile, expectedFile} {
@@ -77,19 +99,27 @@ func TestMakeFixtures(t *testing.T) {
 	}
 }
 
-func openFixtures(t *testing.T, dir string) {
+func readExpected(t *testing.T, dir string) (want expected) {
 	text, err := os.ReadFile(filepath.Join(dir, expectedFile))
 	must(t, err)
-	var want expected
 	must(t, json.Unmarshal(text, &want))
+	return want
+}
 
+// unzipData returns a new copy of the fixtures' data directory.
+func unzipData(t *testing.T, dir string) string {
+	archive, err := zip.OpenReader(filepath.Join(dir, dataFile))
+	must(t, err)
+	defer archive.Close()
+	data := t.TempDir()
+	must(t, os.CopyFS(data, archive))
+	return data
+}
+
+func openFixtures(t *testing.T, dir, version string) {
+	want := readExpected(t, dir)
 	t.Run("data directory", func(t *testing.T) {
-		archive, err := zip.OpenReader(filepath.Join(dir, dataFile))
-		must(t, err)
-		defer archive.Close()
-		data := t.TempDir()
-		must(t, os.CopyFS(data, archive))
-		s := openFixture(t, data, want.Clicks)
+		s := openFixture(t, unzipData(t, dir), version, want.Clicks)
 		if diff := gocmp.Diff(want.Feed, feedOf(s.first("api"))); diff != "" {
 			t.Errorf("single clicks (-then +now):\n%s", diff)
 		}
@@ -101,13 +131,13 @@ func openFixtures(t *testing.T, dir string) {
 		must(t, err)
 		data := t.TempDir()
 		shorthop(t, nil, "restore", archive, "--data-dir="+data)
-		replay(openFixture(t, data, want.Clicks), want.Exchanges)
+		replay(openFixture(t, data, version, want.Clicks), want.Exchanges)
 	})
 }
 
 // openFixture starts a node that can have the admin's key only from the data, and waits for the pending clicks.
-func openFixture(t *testing.T, dataDir string, clicks map[string]int64) *site {
-	s := &site{t: t, nodes: []*node{startNode(t, settings{flags: fixtureFlags, dataDir: dataDir, withoutKey: true})}}
+func openFixture(t *testing.T, dataDir, version string, clicks map[string]int64) *site {
+	s := &site{t: t, nodes: []*node{startNode(t, settings{flags: fixtureFlags, env: fixtureEnv(t, version), dataDir: dataDir, withoutKey: true})}}
 	s.wantClicks(clicks)
 	return s
 }
