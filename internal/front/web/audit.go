@@ -16,12 +16,12 @@ const (
 )
 
 type auditData struct {
-	Events        []eventRow
-	Filters       url.Values
-	Types         []choice
-	Problem       string // with the filters
-	CSV           string
-	Newest, Older string // other pages, if there are any
+	Events  []eventRow
+	Filters url.Values
+	Types   []choice
+	Problem string // with the filters
+	CSV     string
+	Pager   pager
 }
 
 func auditQuery(r *request) history.Query {
@@ -38,7 +38,7 @@ func (a *App) auditPage(r *request) error {
 	}
 	data := auditData{Filters: r.Form, Types: typeChoices(), CSV: at(auditCSVPath, "")}
 	if q.Cursor != "" {
-		data.Newest = at(auditPath, "")
+		data.Pager.First = at(auditPath, "")
 	}
 	page, err := a.History.Audit(r.Context(), r.actor, q)
 	for calls := 1; err == nil && len(page.Events) == 0 && page.Next != "" && calls < maxAuditCalls; calls++ {
@@ -56,7 +56,7 @@ func (a *App) auditPage(r *request) error {
 		data.Events = append(data.Events, a.eventRow(r, e))
 	}
 	if page.Next != "" {
-		data.Older = at(auditPath, page.Next)
+		data.Pager.Next = at(auditPath, page.Next)
 	}
 	return r.render("audit", data)
 }

@@ -76,7 +76,8 @@ func TestAQRDownloadIsNamedAfterItsCode(t *testing.T) {
 	s := newSite(t, siteOptions{})
 	v := s.signedIn(admin)
 	made := v.post("/-/new", url.Values{"url": {"example.com"}, "alias": {"меню"}})
-	for _, page := range []answer{made, v.get("/-/link?code=" + url.QueryEscape("меню")), v.get(made.link("Style the QR code"))} {
+	details := v.get(made.link("Details"))
+	for _, page := range []answer{made, details, v.get(details.link("QR code"))} {
 		for _, name := range []string{`download="меню-qr.png"`, `download="меню-qr.svg"`} {
 			if !strings.Contains(page.body, name) {
 				t.Errorf("%s lacks %s", page.Request.URL, name)

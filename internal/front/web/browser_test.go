@@ -99,6 +99,7 @@ func TestEveryPageIsAccessibleLightAndFitsAPhone(t *testing.T) {
 	b.Follow("button.primary")
 	inspect("shares-made")
 	b.Open(s.url + "/-/admin/users")
+	b.Click(".adder > summary")
 	b.Follow("button.primary")
 	inspect("admin-invitation")
 	file := filepath.Join(t.TempDir(), "links.csv")

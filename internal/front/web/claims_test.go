@@ -38,7 +38,7 @@ func TestAFormSentTwiceClaimsSuccessOnce(t *testing.T) {
 		{"/-/settings/keys/revoke", "id=" + key, "The key is revoked.", "revoked already"},
 		{"/-/settings/token", "", "token is set", "already have a token"},
 		{"/-/settings/token/revoke", "", "token is revoked", "nothing was revoked"},
-		{"/-/admin/blocks/remove", "id=" + block, "The entry is removed.", "no such block"},
+		{"/-/admin/blocks/remove", "id=" + block, "The block is removed.", "no such block"},
 		{"/-/admin/invitations/revoke", "id=" + invitation, "is withdrawn", "nothing was withdrawn"},
 		{"/-/admin/reports/dismiss", "id=" + report, "is dismissed", "no such report"},
 		{"/-/links", "link=0/menu&do=tag&tags=new", "Tagged 1 link.", "unchanged: already tagged."},

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"net/url"
 	"strings"
 
 	"github.com/shorthop/shorthop/internal/domain"
@@ -19,40 +18,56 @@ func (a *App) domainParam(id ref.Domain) string {
 	return a.Domains.Host(id)
 }
 
-// domainChoices returns the domains that the actor can see and keep accepts, the default first.
-func (a *App) domainChoices(r *request, keep func(domain.Domain) bool) []choice {
-	var choices []choice
-	for _, domain := range a.Domains.Visible(r.actor) {
-		if keep(domain) {
-			choices = append(choices, choice{domain.Host, domain.Host})
+// activeDomains returns the domains on which the actor can make links, the default first.
+func (a *App) activeDomains(r *request) (choices []choice) {
+	for _, d := range a.Domains.Visible(r.actor) {
+		if !d.Retired {
+			choices = append(choices, choice{d.Host, d.Host})
 		}
+	}
+	return choices
+}
+
+// domainFilter returns the choices of a filter by domain, or nil if the actor can see only one.
+func (a *App) domainFilter(r *request) []choice {
+	visible := a.Domains.Visible(r.actor)
+	if len(visible) < 2 {
+		return nil
+	}
+	choices := []choice{{"", "All domains"}}
+	for _, d := range visible {
+		choices = append(choices, choice{d.Host, d.Host})
 	}
 	return choices
 }
 
 type domainRow struct {
 	domain.Domain
-	Default bool
-	Values  url.Values
+	Default  bool
+	TeamList string // the names of the teams that it is kept for, as they are typed
+}
+
+func (a *App) domainRow(r *request, d domain.Domain) (domainRow, error) {
+	teams, err := d.TeamNames(r.Context(), a.Auth)
+	return domainRow{d, d.ID == ref.DefaultDomain, joinList(teams)}, err
 }
 
 func (a *App) domainsPage(r *request) error {
 	found := narrow(a.Domains.All(), r.value("q"), func(d domain.Domain) string { return d.Host })
 	list := shortlist[domainRow]{Hidden: found.Hidden}
 	for _, d := range found.Rows {
-		teams, err := d.TeamNames(r.Context(), a.Auth)
+		row, err := a.domainRow(r, d)
 		if err != nil {
 			return err
 		}
-		values := url.Values{"root_url": {d.RootURL}, "not_found_url": {d.NotFoundURL}, "expired_url": {d.ExpiredURL}, "teams": {joinList(teams)}}
-		list.Rows = append(list.Rows, domainRow{d, d.ID == ref.DefaultDomain, editable(values)})
+		list.Rows = append(list.Rows, row)
 	}
 	return r.render("domains", list)
 }
 
 // domainTeams returns the teams that a form names, or nil if it leaves them as they are.
 func (a *App) domainTeams(r *request) (*[]ref.Team, error) {
-	if !r.PostForm.Has("teams") || !r.edited("teams") {
+	if !r.sentEdited("teams") {
 		return nil, nil
 	}
 	names := splitList(r.value("teams"))
@@ -76,23 +91,6 @@ func (a *App) addDomain(r *request) error {
 		return a.domainsPage(r)
 	}
 	return r.redirect(domainsPath, "The domain takes links. Point its DNS at this server.")
-}
-
-func (a *App) editDomain(r *request) error {
-	teams, err := a.domainTeams(r)
-	if err == nil {
-		_, err = a.Domains.Edit(r.Context(), r.actor, r.value("host"), domain.Patch{
-			RootURL:     when(r.edited("root_url"), strings.TrimSpace(r.value("root_url"))),
-			NotFoundURL: when(r.edited("not_found_url"), strings.TrimSpace(r.value("not_found_url"))),
-			ExpiredURL:  when(r.PostForm.Has("expired_url") && r.edited("expired_url"), strings.TrimSpace(r.value("expired_url"))),
-			Teams:       teams,
-		})
-	}
-	if err != nil {
-		r.reject(r.value("form"), address(domainsPath, "q", r.value("q")), err)
-		return a.domainsPage(r)
-	}
-	return r.redirect(domainsPath, "The domain is saved.")
 }
 
 func (a *App) removeDomain(r *request) error {

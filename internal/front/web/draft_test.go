@@ -37,7 +37,7 @@ func TestWhatWasTypedOutlastsTheSignIn(t *testing.T) {
 		{"/-/admin/user?user=member", "/-/admin/user?user=member", "create_rate=5/h"},
 		{"/-/admin/user?user=member", "/-/admin/user/key?user=member", "name=Typed"},
 		{"/-/admin/teams", "/-/admin/teams/rename?team=member", "name=Typed"},
-		{"/-/admin/domains", "/-/admin/domains/edit", "root_url=https://example.com/typed"},
+		{brandPage, "/-/admin/domains/edit", "root_url=https://example.com/typed"},
 		{"/-/admin/blocks", "/-/admin/blocks", "pattern=typed.example&allow=on"},
 	} {
 		form, typed := earlier.get(c.page).form(c.action), must(url.ParseQuery(c.typed))

@@ -48,7 +48,7 @@ func TestFiltersCombineAndCarryOnEveryPage(t *testing.T) {
 			t.Errorf("the CSV of %s is:\n%s", page, file)
 		}
 		v.get(week.link("Remove the filter Country: Germany")).counts(3).shows("United States")
-		v.get(week.link("Remove all")).counts(4)
+		v.get(week.link("Remove the filters")).counts(4)
 
 		path, _, _ := strings.Cut(page, "?")
 		dates := week.lastForm(path)
@@ -233,7 +233,8 @@ func TestQRCodesAreTrackedUnlessAskedOtherwise(t *testing.T) {
 	made := v.post("/-/new", map[string][]string{"url": {"example.com"}, "alias": {"menu"}})
 	short := s.Domains.ShortURL(s.stored("menu").Key)
 	holds(made, short+link.QRMark)
-	holds(v.get(holds(v.get("/-/link?code=menu"), short+link.QRMark).link("Get a plain code")), short).shows("This QR code is plain")
+	holds(v.get("/-/link?code=menu"), short+link.QRMark)
+	holds(v.get("/-/link/qr?code=menu&qr=plain"), short).shows("Its scans count as any other click")
 
 	anonymous := s.stranger().post("/-/new", map[string][]string{"url": {"example.com"}})
 	holds(anonymous, attr(anonymous.byID("short-url"), "href"))

@@ -31,6 +31,9 @@ func (r *request) edited(names ...string) bool {
 	})
 }
 
+// sentEdited is [request.edited] for a field that the form may lack, and that is then left as it is.
+func (r *request) sentEdited(name string) bool { return r.PostForm.Has(name) && r.edited(name) }
+
 // digest is the same for an empty field and an absent one, such as an unticked box,
 // and with or without the blank row that ends a list when scripts are off.
 func digest(texts []string) string {

@@ -53,7 +53,7 @@ func TestSavingADomainKeepsWhatChangedWhileItsEditorWasOpen(t *testing.T) {
 	s := newSite(t, siteOptions{})
 	const root, notFound = "https://example.com/", "https://example.com/404"
 	v := s.signedIn(admin)
-	form := v.get("/-/admin/domains").form("/-/admin/domains/edit")
+	form := v.get(brandPage).form("/-/admin/domains/edit")
 	must(s.Domains.Edit(t.Context(), s.admin(), "sho.example", domain.Patch{RootURL: new(root)}))
 
 	form.Set("not_found_url", notFound)

@@ -34,7 +34,7 @@ var labels = map[string]string{
 }
 
 func label(name string) string {
-	return cmp.Or(labels[name], strings.ToUpper(name[:1])+strings.ReplaceAll(name[1:], "_", " "))
+	return cmp.Or(labels[name], capitalize(strings.ReplaceAll(name, "_", " ")))
 }
 
 // typeLabel turns "link.taken_down" into "Link taken down".
@@ -47,7 +47,7 @@ func (a *App) eventRow(r *request, e history.Event) eventRow {
 	row := eventRow{Event: e, What: typeLabel(e.Type)}
 	if e.Link.Code != "" {
 		row.ShortURL = a.Domains.ShortURL(e.Link)
-		row.Path = address(historyPath, "code", e.Link.Code, "domain", a.domainParam(e.Link.Domain))
+		row.Path = a.linkAddress(historyPath, e.Link)
 	}
 	for _, c := range e.Changes {
 		line := changeLine{label(c.Field), showValue(r, c.Field, c.From), cmp.Or(showValue(r, c.Field, c.To), "none")}
@@ -80,7 +80,7 @@ func showValue(r *request, field string, value json.RawMessage) string {
 	case string(value) == "false":
 		return "no"
 	case strings.HasSuffix(field, "_at") && json.Unmarshal(value, &at) == nil:
-		return at.In(r.zone()).Format("2 Jan 2006, 15:04")
+		return at.In(r.zone()).Format(timeLayout)
 	case field == "rules" && json.Unmarshal(value, &rules) == nil:
 		for _, rule := range rules {
 			texts = append(texts, clip(rule.URL)+" "+ruleVisitors(rule, r.zone()))

@@ -1,8 +1,6 @@
 package web
 
 import (
-	"strings"
-
 	"golang.org/x/text/language"
 	"golang.org/x/text/language/display"
 
@@ -65,8 +63,6 @@ func breakdownLabel(d click.Dimension) string {
 	}
 	return capitalize(d.Plural())
 }
-
-func capitalize(word string) string { return strings.ToUpper(word[:1]) + word[1:] }
 
 // valueLabel returns what the app calls a name in a breakdown.
 func valueLabel(d click.Dimension, name string) string {

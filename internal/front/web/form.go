@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/shorthop/shorthop/internal/foundation/fault"
 )
@@ -33,6 +34,12 @@ type field struct {
 
 type choice struct{ Value, Label string }
 
+// sortChoices puts choices in the order of their labels, whatever the case, and returns them.
+func sortChoices(choices []choice) []choice {
+	slices.SortFunc(choices, func(a, b choice) int { return strings.Compare(strings.ToLower(a.Label), strings.ToLower(b.Label)) })
+	return choices
+}
+
 // Field returns the control for one input, with the form's error if that blames the input.
 func (f *form) Field(name, label string) field {
 	control := field{ID: f.name + "-" + name, Name: name, Label: label, Value: f.values.Get(name), Kind: "text", formFailed: f.Failed()}
@@ -47,6 +54,9 @@ func (f *form) Value(name string) string { return f.values.Get(name) }
 
 // Failed reports whether the form was sent back.
 func (f *form) Failed() bool { return f.err != nil }
+
+// Returned reports whether the form holds what was typed, after an error or a new sign-in. It must then be in sight.
+func (f *form) Returned() bool { return f.Failed() || f.Restored }
 
 // Has reports whether value is among those of a repeated input.
 func (f *form) Has(name, value string) bool { return slices.Contains(f.values[name], value) }

@@ -1,7 +1,9 @@
 package web
 
 import (
+	"fmt"
 	"strings"
+	"time"
 	"unicode"
 
 	"golang.org/x/text/language"
@@ -12,6 +14,16 @@ import (
 
 // maxShownRunes is more than a line holds. It keeps a page of very long targets small.
 const maxShownRunes = 200
+
+const (
+	dateLayout = "2 Jan 2006"
+	timeLayout = dateLayout + ", 15:04"
+)
+
+// zonedTime returns t to the minute in a zone, which it names.
+func zonedTime(t time.Time, zone *time.Location) string {
+	return t.In(zone).Format(timeLayout) + " (" + zone.String() + ")"
+}
 
 // formatNumber takes any kind of integer.
 func formatNumber(n any) string { return message.NewPrinter(language.English).Sprint(n) }
@@ -49,4 +61,10 @@ func initial(text string) string {
 		}
 	}
 	return ""
+}
+
+// capitalize takes any kind of string whose first letter is ASCII.
+func capitalize(word any) string {
+	text := fmt.Sprint(word)
+	return strings.ToUpper(text[:min(len(text), 1)]) + text[min(len(text), 1):]
 }

@@ -6,22 +6,18 @@ import (
 	"strings"
 
 	"github.com/shorthop/shorthop/internal/foundation/fault"
-	"github.com/shorthop/shorthop/internal/foundation/ref"
 	"github.com/shorthop/shorthop/internal/link"
 )
 
 const (
-	historyPath      = "/-/link/history"
-	eventsPerPage    = 25
-	eventsOnLinkPage = 5
+	historyPath   = "/-/link/history"
+	eventsPerPage = 25
 )
 
-// historyData is part of a link's history.
 type historyData struct {
-	Row           linkRow
-	Events        []eventRow
-	Here          string // the page to come back to after going back
-	Newest, Older string // other pages, if there are any
+	Row    linkRow
+	Events []eventRow
+	Pager  pager
 }
 
 // revertButton takes a link back to before an event.
@@ -30,13 +26,19 @@ type revertButton struct {
 	Warning string
 }
 
-func (a *App) linkHistory(r *request, key ref.Link, path, cursor string, limit int) (*historyData, error) {
-	page, err := a.History.Link(r.Context(), r.actor, key, cursor, limit)
+func (a *App) historyPage(r *request) error {
+	key, err := a.linkKey(r)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	data := &historyData{Row: a.row(page.Link)}
-	data.Here = data.Row.At(path)
+	page, err := a.History.Link(r.Context(), r.actor, key, r.value("cursor"), eventsPerPage)
+	if err != nil {
+		return err
+	}
+	if err := a.enterTeam(r, page.Link.Team); err != nil {
+		return err
+	}
+	data := historyData{Row: a.row(page.Link)}
 	for _, e := range page.Events {
 		row := a.eventRow(r, e)
 		if revert, ok := page.Reverts[e.Version]; ok && r.actor.MayWrite(page.Link.Team) == nil {
@@ -44,25 +46,13 @@ func (a *App) linkHistory(r *request, key ref.Link, path, cursor string, limit i
 		}
 		data.Events = append(data.Events, row)
 	}
-	if cursor != "" {
-		data.Newest = data.Row.At(historyPath)
+	if r.value("cursor") != "" {
+		data.Pager.First = data.Row.At(historyPath)
 	}
 	if page.Next != "" {
-		data.Older = address(historyPath, "code", key.Code, "domain", data.Row.Domain, "cursor", page.Next)
+		data.Pager.Next = address(historyPath, "code", key.Code, "domain", data.Row.Domain, "cursor", page.Next)
 	}
-	return data, nil
-}
-
-func (a *App) historyPage(r *request) error {
-	key, err := a.Domains.Key(r.value("domain"), r.value("code"))
-	if err != nil {
-		return err
-	}
-	data, err := a.linkHistory(r, key, historyPath, r.value("cursor"), eventsPerPage)
-	if err != nil {
-		return err
-	}
-	return r.render("history", struct{ History *historyData }{data})
+	return r.render("history", data)
 }
 
 // revertWarning says what going back leaves different from how the link then was, and whether it unlocks or ends the link.
@@ -89,13 +79,13 @@ func revertWarning(l *link.Link, revert link.Revert) string {
 }
 
 func (a *App) revertLink(r *request) error {
-	key, err := a.Domains.Key(r.value("domain"), r.value("code"))
+	key, err := a.linkKey(r)
 	if err != nil {
 		return err
 	}
 	version, _ := strconv.ParseInt(r.value("version"), 10, 64)
 	seen, _ := strconv.ParseInt(r.value("if_version"), 10, 64)
-	back := r.next(address(linkPath, "code", key.Code, "domain", a.domainParam(key.Domain)))
+	back := a.linkAddress(historyPath, key)
 	l, notRestored, err := a.Links.Revert(r.Context(), r.actor, key, version, max(seen, 1))
 	switch {
 	case fault.Is(err, fault.Conflict), fault.Is(err, fault.Refused), fault.Is(err, fault.Invalid):

@@ -24,10 +24,10 @@ func TestOnePressGoesBackAndSaysWhatCannot(t *testing.T) {
 		}
 	}
 
-	s.signedIn("reader").get("/-/link?code=menu").shows("Link updated", "by admin").hides("Go back")
+	s.signedIn("reader").get("/-/link/history?code=menu").shows("Link updated", "by admin").hides("Go back")
 	v := s.signedIn("sam")
 	const lost = "The password that it had then cannot be restored, so anyone can open it"
-	page := v.get("/-/link?code=menu").shows("https://a.example/ →", "<b>bold</b>", "Go back to before this", lost).hides("<b>bold", "old secret")
+	page := v.get("/-/link/history?code=menu").shows("https://a.example/ →", "<b>bold</b>", "Go back to before this", lost).hides("<b>bold", "old secret")
 	form := page.form("/-/link/revert")
 	form.Set("version", "1")
 	for range 2 {

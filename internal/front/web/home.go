@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/shorthop/shorthop/internal/auth"
-	"github.com/shorthop/shorthop/internal/domain"
 	"github.com/shorthop/shorthop/internal/foundation/fault"
+	"github.com/shorthop/shorthop/internal/foundation/qr"
 	"github.com/shorthop/shorthop/internal/link"
 )
 
@@ -74,7 +74,7 @@ func (a *App) showHome(r *request, data homeData) error {
 		Places:   a.Places,
 		New:      true,
 		Statuses: redirectStatuses,
-		Domains:  a.domainChoices(r, func(d domain.Domain) bool { return !d.Retired }),
+		Domains:  a.activeDomains(r),
 	}
 	if r.rejected != nil {
 		data.FormID = r.rejected.Value("form_id") // the link may have been made, though the store's answer was lost
@@ -102,7 +102,7 @@ func (a *App) teamOfForm(r *request) (name string, choices []choice) {
 	if name = r.value("team"); r.team != nil {
 		name = r.team.name
 	}
-	choices, _ = a.writableTeams(r)
+	choices, _ = a.usableTeams(r, r.actor.MayWrite)
 	if !slices.ContainsFunc(choices, func(c choice) bool { return c.Value == name }) {
 		choices = slices.Insert(choices, 0, choice{name, cmp.Or(name, "Your default team")})
 	}
@@ -114,7 +114,7 @@ func (a *App) createLink(r *request) error {
 		return auth.ErrNoCredentials // even where strangers can make links: this one would belong to nobody
 	}
 	var data homeData
-	draft, err := a.readDraft(r)
+	draft, err := a.readNewLink(r)
 	if err == nil {
 		data.Made, err = a.makeLink(r, draft)
 	}
@@ -131,7 +131,7 @@ func (a *App) createLink(r *request) error {
 	return a.showHome(r, data)
 }
 
-func (a *App) readDraft(r *request) (link.Draft, error) {
+func (a *App) readNewLink(r *request) (link.Draft, error) {
 	options, err := readOptions(r.PostForm, r.zone())
 	if err != nil {
 		return link.Draft{}, err
@@ -146,7 +146,9 @@ func (a *App) readDraft(r *request) (link.Draft, error) {
 	}
 	if r.value("team") != "" {
 		team, err := a.team(r)
-		if err != nil {
+		if fault.Is(err, fault.Forbidden) {
+			return link.Draft{}, fault.From(err).In("team") // which unfolds the choice of another
+		} else if err != nil {
 			return link.Draft{}, err
 		}
 		draft.Team = &team
@@ -170,7 +172,7 @@ func (a *App) makeLink(r *request, draft link.Draft) (_ *madeLink, err error) {
 		return nil, err
 	}
 	row := a.row(result.Link)
-	code, err := a.drawQR(r, row)
+	code, err := a.drawQR(r, row, qr.Plain())
 	return &madeLink{row, result.Reused, notApplied(result, draft.Options), code}, err
 }
 

@@ -23,7 +23,7 @@ func TestOpenInvitationsShowTheirSenderTheirNoteAndThePresentTeam(t *testing.T) 
 		}
 	}
 	must(s.Auth.RenameTeam(t.Context(), auth.System, "sales", "growth"))
-	v.get("/-/admin/users").shows("growth viewer For Ada · From deputy", "growth viewer For <b>Grace</b> · From deputy").hides("sales")
+	v.get("/-/admin/users").shows("growth Viewer For Ada · Made by deputy", "growth Viewer For <b>Grace</b> · Made by deputy").hides("sales")
 	join := strings.TrimPrefix(textOf(page.byID("secret")), s.Domains.Base().String())
 	s.stranger().get(join).shows("to the team growth").hides("Grace", "You are signed in")
 }
@@ -55,7 +55,7 @@ func TestAPasswordLinkIsListedUntilItIsWithdrawn(t *testing.T) {
 	v := s.signedIn(admin)
 	link := strings.TrimPrefix(textOf(v.post("/-/admin/user/password-link?user=ada", nil).byID("secret")), s.Domains.Base().String())
 	s.stranger().get(link).want(http.StatusOK)
-	v.get("/-/admin/users").shows("For ada From admin")
+	v.get("/-/admin/users").shows("For ada Made by admin")
 
 	id := must(s.Auth.PasswordLinks(t.Context(), auth.System))[0].ID
 	v.follow(v.post("/-/admin/password-links/revoke", url.Values{"id": {id}})).shows("is withdrawn").hides("Open password links")

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"github.com/shorthop/shorthop/internal/foundation/fault"
 	"github.com/shorthop/shorthop/internal/foundation/ref"
 	"github.com/shorthop/shorthop/internal/link"
 	"github.com/shorthop/shorthop/internal/stats"
@@ -29,6 +28,9 @@ func (a *App) row(l link.Link) linkRow {
 	}
 }
 
+// Deleted has a value receiver, unlike the link's own method, so that a template can call it on any row.
+func (l linkRow) Deleted() bool { return l.Link.Deleted() }
+
 // TakenDown reports whether it was an admin, and not a blocklist, that stopped the link.
 func (l linkRow) TakenDown() bool { return l.Block == link.TakenDown }
 
@@ -46,9 +48,19 @@ func (a *App) countedRows(r *request, links ...link.Link) []linkRow {
 	return rows
 }
 
+// linkAddress is [linkRow.At] for a link of which only the key is at hand.
+func (a *App) linkAddress(path string, key ref.Link) string {
+	return address(path, "code", key.Code, "domain", a.domainParam(key.Domain))
+}
+
+// linkKey returns the key that the request's address names.
+func (a *App) linkKey(r *request) (ref.Link, error) {
+	return a.Domains.Key(r.value("domain"), r.value("code"))
+}
+
 // namedLink returns the link that the request's address names, and makes its team the page's.
 func (a *App) namedLink(r *request) (link.Link, error) {
-	key, err := a.Domains.Key(r.value("domain"), r.value("code"))
+	key, err := a.linkKey(r)
 	if err != nil {
 		return link.Link{}, err
 	}
@@ -71,52 +83,4 @@ func (a *App) ownerName(r *request, team ref.Team) (string, error) {
 func parseKey(text string) ref.Link {
 	key, _ := ref.ParseLink(text)
 	return key
-}
-
-func (a *App) editLinkPage(r *request) error {
-	l, err := a.namedLink(r)
-	if err != nil {
-		return err
-	}
-	if err := r.actor.MayWrite(l.Team); err != nil {
-		return err
-	}
-	return a.showEditor(r, l)
-}
-
-func (a *App) showEditor(r *request, l link.Link) error {
-	destinations, _ := a.destinations(r, l.Team) // in an outage the page must still show what was typed
-	form := linkForm{Values: editable(optionValues(l.Options, r.zone())), Site: a.Domains.Host(l.Key.Domain), Statuses: redirectStatuses, Places: a.Places}
-	return r.render("edit-link", struct {
-		Row          linkRow
-		Link         linkForm
-		Destinations []choice
-	}{a.row(l), form, destinations})
-}
-
-func (a *App) editLink(r *request) error {
-	key, err := a.Domains.Key(r.value("domain"), r.value("code"))
-	if err != nil {
-		return err
-	}
-	l, err := a.Links.Get(r.Context(), r.actor, key)
-	if err == nil {
-		err = a.saveLink(r, key)
-	} else if !fault.Is(err, fault.Unavailable) {
-		return err
-	}
-	l.Key = key // all that the editor needs to show again what was typed
-	if err != nil {
-		r.reject("link", a.row(l).At("/-/link/edit"), err)
-		return a.showEditor(r, l)
-	}
-	return r.redirect(a.row(l).At("/-/link"), "The link is saved.")
-}
-
-func (a *App) saveLink(r *request, key ref.Link) error {
-	patch, err := readPatch(r)
-	if err == nil {
-		_, err = a.Links.Edit(r.Context(), r.actor, key, patch)
-	}
-	return err
 }

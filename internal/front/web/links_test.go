@@ -178,7 +178,7 @@ func TestStatisticsFollowTheViewersZone(t *testing.T) {
 
 	v := s.signedIn(admin)
 	const day = "code=menu&from=2025-03-20&to=2025-03-20"
-	v.get("/-/link?" + day).shows("No clicks in this range")
+	v.get("/-/link?" + day).shows("No clicks in this period")
 	v.header.Set("Cookie", "shorthop_zone=America/New_York")
 	if got := v.get("/-/link?"+day).shows("Thu 20 Mar, 22:00", "Germany"); textOf(got.byID("clicks")) != "2" || textOf(got.byID("bots")) != "1" {
 		t.Errorf("the page says: %s", got.text())

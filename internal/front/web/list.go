@@ -4,7 +4,6 @@ import (
 	"net/url"
 	"slices"
 
-	"github.com/shorthop/shorthop/internal/domain"
 	"github.com/shorthop/shorthop/internal/foundation/fault"
 	"github.com/shorthop/shorthop/internal/foundation/ref"
 	"github.com/shorthop/shorthop/internal/insight"
@@ -37,15 +36,13 @@ type linksData struct {
 	MoreTags []string // those after the first, and an empty one to fill in
 	Filtered bool
 	Unfolded bool // a filter that is folded away is in use
-	AllTeams bool
 	Deleted  bool
-	ByClicks bool
 
-	Domains, Teams, Statuses, Orders []choice
-	Destinations                     []choice
+	Domains, Statuses, Orders []choice
+	Destinations              []choice
 
-	Here        string
-	First, Next string // other pages, if there are any
+	Here  string
+	Pager pager
 }
 
 // Summary says how many links there are.
@@ -53,7 +50,7 @@ func (d linksData) Summary() string {
 	switch shown := len(d.Rows); {
 	case d.Total != nil && *d.Total > shown:
 		return formatNumber(shown) + " of " + plural(*d.Total, "link")
-	case d.Next != "":
+	case d.Pager.Next != "":
 		return plural(shown, "link") + ", and more"
 	default:
 		return plural(shown, "link")
@@ -63,7 +60,7 @@ func (d linksData) Summary() string {
 func (a *App) linksPage(r *request) error {
 	query, order := r.listQuery(), insight.Order(r.value("sort"))
 	var own []ref.Team // whose list it is
-	if !query.AllTeams {
+	if r.allTeams = query.AllTeams; !r.allTeams {
 		team, err := a.team(r)
 		if err != nil {
 			return err
@@ -84,16 +81,10 @@ func (a *App) linksPage(r *request) error {
 		MoreTags: append(slices.Clone(query.Tags[min(len(query.Tags), 1):]), ""),
 		Filtered: len(r.params(narrowingParams...)) > 0,
 		Unfolded: len(r.params(foldedParams...)) > 0 || len(query.Tags) > 1,
-		AllTeams: query.AllTeams, Deleted: query.Deleted, ByClicks: order == insight.MostClicked,
-		Domains:  append([]choice{{"", "All domains"}}, a.domainChoices(r, func(domain.Domain) bool { return true })...),
+		Deleted:  query.Deleted, Pager: pager{ByClicks: order == insight.MostClicked},
+		Domains:  a.domainFilter(r),
 		Statuses: statusChoices, Orders: orderChoices,
 		Here: r.thisPage(),
-	}
-	if data.Teams, err = a.teamChoices(r); err != nil {
-		return err
-	}
-	if data.Teams != nil && r.actor.MayOversee() == nil {
-		data.Teams = slices.Insert(data.Teams, 1, choice{ref.AllTeamsName, "All teams"})
 	}
 	for i := range data.Rows {
 		if row := &data.Rows[i]; !slices.Contains(own, row.Team) {
@@ -106,24 +97,27 @@ func (a *App) linksPage(r *request) error {
 		return err
 	}
 	if query.Cursor != "" {
-		data.First = r.listAt("")
+		data.Pager.First = r.listAt("")
 	}
 	if found.Next != "" {
-		data.Next = r.nextPage(found.Next)
+		data.Pager.Next = r.nextPage(found.Next)
 	}
 	return r.render("links", data)
 }
 
 // listQuery returns what the address of the list asks for, but for the team.
 func (r *request) listQuery() link.Query {
-	status := link.Status(r.value("status"))
 	return link.Query{
 		AllTeams: r.value("team") == ref.AllTeamsName, URLInAnyTeam: true,
 		Search: r.value("q"), Tags: r.values("tag"), Domain: r.value("domain"), ExternalID: r.value("external_id"),
-		Status: status, Deleted: r.value("deleted") != "" || status == link.Deleted,
+		Status: link.Status(r.value("status")), Deleted: r.listsDeleted(),
 		CreatedFrom: r.value("created_from"), CreatedTo: r.value("created_to"), Zone: r.zone(),
 		Cursor: r.value("cursor"), Limit: linksPerPage, Count: true,
 	}
+}
+
+func (r *request) listsDeleted() bool {
+	return r.value("deleted") != "" || link.Status(r.value("status")) == link.Deleted
 }
 
 // filterProblem takes over an error that blames a filter. The page then stays, so that the filter can be put right.

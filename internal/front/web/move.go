@@ -27,11 +27,7 @@ func (a *App) destinations(r *request, from ...ref.Team) ([]choice, error) {
 	if len(teams) == 0 {
 		return nil, err
 	}
-	choices := []choice{{"", "Choose a team"}}
-	for _, team := range teams {
-		choices = append(choices, choice{team.Name, team.Name})
-	}
-	return choices, err
+	return append([]choice{{"", "Choose a team"}}, namedTeams(teams)...), err
 }
 
 // destination returns the team that a form moves links to.
@@ -49,11 +45,8 @@ type moveData struct {
 }
 
 func (a *App) movePage(r *request) error {
-	from, err := a.team(r)
+	from, err := a.writableTeam(r)
 	if err != nil {
-		return err
-	}
-	if err := r.actor.MayWrite(from); err != nil {
 		return err
 	}
 	data := moveData{Team: r.team.name}

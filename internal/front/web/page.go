@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/url"
 	"path"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -40,7 +39,6 @@ func (a *App) templateFuncs() template.FuncMap {
 		"root":    func() string { return a.base.Path },
 		"baseURL": a.base.String,
 		"to":      func(path string, pairs ...string) string { return a.base.Path + address(path, pairs...) },
-		"within":  address,
 		"asset": func(name string) (string, error) {
 			path, err := a.assets.address(name)
 			return a.base.Path + path, err
@@ -48,6 +46,7 @@ func (a *App) templateFuncs() template.FuncMap {
 
 		"number":     formatNumber,
 		"plural":     plural,
+		"capitalize": capitalize,
 		"bare":       bareURL,
 		"initial":    initial,
 		"spans":      spans,
@@ -129,6 +128,7 @@ func (r *request) startPage() {
 }
 
 func (p *page) Guest() bool    { return p.r.guest }
+func (p *page) AllTeams() bool { return p.r.allTeams }
 func (p *page) SignedIn() bool { return !p.r.actor.Anonymous() }
 func (p *page) IsAdmin() bool  { return p.r.actor.MayOversee() == nil }
 
@@ -157,10 +157,13 @@ func (p *page) Address() string {
 func (p *page) Param(name string) string { return p.r.value(name) }
 
 // Date returns t's day in the viewer's zone.
-func (p *page) Date(t time.Time) string { return t.In(p.r.zone()).Format("2 Jan 2006") }
+func (p *page) Date(t time.Time) string { return t.In(p.r.zone()).Format(dateLayout) }
 
 // Time returns t to the minute in the viewer's zone.
-func (p *page) Time(t time.Time) string { return t.In(p.r.zone()).Format("2 Jan 2006, 15:04") }
+func (p *page) Time(t time.Time) string { return t.In(p.r.zone()).Format(timeLayout) }
+
+// ZonedTime returns t to the minute in the viewer's zone, which it names.
+func (p *page) ZonedTime(t time.Time) string { return zonedTime(t, p.r.zone()) }
 
 // Form returns the named form as it was sent, if it was just rejected, and otherwise with its first values.
 func (p *page) Form(name string, first ...url.Values) *form {
@@ -173,16 +176,4 @@ func (p *page) Form(name string, first ...url.Values) *form {
 	}
 	f.page = p
 	return f
-}
-
-type tab struct {
-	Path, Label string
-	Current     bool
-}
-
-// Tab returns an entry of a menu. It is current on its own page, and on those whose paths start with a prefix.
-func (p *page) Tab(path, label string, prefixes ...string) tab {
-	here := p.r.pagePath()
-	current := here == path || slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(here, prefix) })
-	return tab{path, label, current}
 }

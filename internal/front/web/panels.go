@@ -61,7 +61,7 @@ func (a *App) topLinksPanel(r *request, at statsAddress, top []insight.TopLink) 
 	p := panel{ID: "top-links", Title: "Top links", Width: "whole"}
 	for _, entry := range top {
 		row := a.row(entry.Link)
-		b := bar{Name: bareURL(row.ShortURL), Clicks: entry.Clicks, Length: percent(entry.Clicks, top[0].Clicks)}
+		b := bar{Name: readableURL(row.ShortURL), Clicks: entry.Clicks, Length: percent(entry.Clicks, top[0].Clicks)}
 		if row.Title != "" {
 			b.Name += " · " + row.Title
 		}

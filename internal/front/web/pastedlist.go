@@ -5,14 +5,12 @@ import (
 	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
-	"encoding/base64"
 	"encoding/csv"
 	"fmt"
 	"html/template"
 	"slices"
 	"strings"
 
-	"github.com/shorthop/shorthop/internal/domain"
 	"github.com/shorthop/shorthop/internal/foundation/fault"
 	"github.com/shorthop/shorthop/internal/link"
 	"github.com/shorthop/shorthop/internal/transfer/list"
@@ -54,15 +52,14 @@ func (m *madeList) CSV() template.URL {
 	}
 	var text bytes.Buffer
 	_ = csv.NewWriter(&text).WriteAll(rows) // writes to a buffer do not fail
-	return template.URL("data:text/csv;charset=utf-8;base64," + base64.StdEncoding.EncodeToString(text.Bytes()))
+	return dataURL("text/csv;charset=utf-8", text.Bytes())
 }
 
 func (a *App) pastePage(r *request) error {
 	if r.rejected != nil {
 		r.Form.Set("team", r.PostForm.Get("team")) // a restored draft may name another than its page's address
 	}
-	team, err := a.team(r)
-	if err = cmp.Or(err, r.actor.MayWrite(team)); err != nil {
+	if _, err := a.writableTeam(r); err != nil {
 		return err
 	}
 	return a.showPaste(r, nil)
@@ -71,7 +68,7 @@ func (a *App) pastePage(r *request) error {
 func (a *App) showPaste(r *request, made *madeList) error {
 	data := pasteData{
 		FormID: rand.Text(), Made: made, Delimiters: delimiters,
-		Domains: a.domainChoices(r, func(d domain.Domain) bool { return !d.Retired }),
+		Domains: a.activeDomains(r),
 	}
 	if r.rejected != nil {
 		data.FormID = r.rejected.Value("form_id") // links may have been made, though the store's answer was lost
@@ -95,8 +92,8 @@ func (a *App) shortenList(r *request) error {
 }
 
 func (a *App) makeList(r *request) (*madeList, error) {
-	team, err := a.team(r)
-	if err = cmp.Or(err, r.actor.MayWrite(team)); err != nil {
+	team, err := a.writableTeam(r)
+	if err != nil {
 		return nil, err
 	}
 	// The byte-order mark says that the text is UTF-8.

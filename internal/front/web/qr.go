@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"encoding/base64"
 	"html/template"
 	"net/url"
 	"strconv"
@@ -11,31 +10,18 @@ import (
 	"github.com/shorthop/shorthop/internal/foundation/qr"
 )
 
-const (
-	qrPath   = "/-/link/qr"
-	qrPixels = 1024
-)
+const qrPixels = 1024
 
 // qrCode is a link's code as data: URLs, which someone without an account can save too.
 type qrCode struct {
 	SVG, PNG         template.URL
 	SVGName, PNGName string
-	Tracked          bool   // its scans count apart from clicks
-	StylePath        string // of the page that styles it; empty for a stranger, and on that page
+	Tracked          bool // its scans count apart from clicks
 }
 
-// drawQR draws a link's code in black and white.
-func (a *App) drawQR(r *request, l linkRow) (qrCode, error) {
-	code, err := a.drawStyledQR(r, l, qr.Plain())
-	if !r.actor.Anonymous() {
-		code.StylePath = l.At(qrPath)
-	}
-	return code, err
-}
-
-// drawStyledQR draws a tracked code unless the request asks for an untracked one. That leads to the
+// drawQR draws a tracked code unless the request asks for an untracked one. That leads to the
 // same place, so it also stands in whenever the service gives no tracked address, as for a stranger.
-func (a *App) drawStyledQR(r *request, l linkRow, style qr.Style) (qrCode, error) {
+func (a *App) drawQR(r *request, l linkRow, style qr.Style) (qrCode, error) {
 	text, err := a.Links.QRAddress(r.Context(), r.actor, l.Key, r.value("qr") != "plain")
 	if err != nil {
 		text = l.ShortURL
@@ -47,10 +33,6 @@ func (a *App) drawStyledQR(r *request, l linkRow, style qr.Style) (qrCode, error
 		PNG: dataURL(qr.PNG.ContentType(), png), PNGName: qr.PNG.FileName(l.Key.Code),
 		Tracked: text != l.ShortURL,
 	}, cmp.Or(svgErr, pngErr)
-}
-
-func dataURL(contentType string, content []byte) template.URL {
-	return template.URL("data:" + contentType + ";base64," + base64.StdEncoding.EncodeToString(content))
 }
 
 type qrData struct {
@@ -68,11 +50,11 @@ func (a *App) qrPage(r *request) error {
 	if err != nil {
 		return err
 	}
-	data := qrData{Row: a.row(l), Scans: []choice{{"", "Count apart, under Sources"}, {"plain", "Count as any other click"}}}
+	data := qrData{Row: a.row(l), Scans: []choice{{"", "Count apart"}, {"plain", "Count as other clicks"}}}
 	data.HasLogo = a.Domains.Brand(l.Key.Domain).Logo.Exists()
 	style, err := a.qrStyle(r, data.Row)
 	if err == nil {
-		data.QR, err = a.drawStyledQR(r, data.Row, style)
+		data.QR, err = a.drawQR(r, data.Row, style)
 	}
 	if fault.Is(err, fault.Invalid) {
 		data.Problem = fault.From(err).Detail

@@ -4,9 +4,16 @@ import (
 	"bytes"
 	"io"
 	"mime"
+	"mime/multipart"
+	"net/http"
 
 	"github.com/shorthop/shorthop/internal/foundation/fault"
 	"github.com/shorthop/shorthop/internal/front/reqbody"
+)
+
+const (
+	maxUploadFields     = 20
+	maxUploadFieldBytes = 8 << 10
 )
 
 var errMalformedForm = fault.New(fault.Invalid, "malformed_form", "The address or the form is damaged. Go back and try again.")
@@ -39,4 +46,27 @@ func (r *request) closeForm() {
 	if r.body != nil {
 		r.body.Close()
 	}
+}
+
+// readUpload adds the fields of a multipart form to r.Form, and returns the file that follows them, unread.
+func (r *request) readUpload() (*multipart.Part, error) {
+	parts, err := r.MultipartReader()
+	if err != nil {
+		return nil, errNoFile
+	}
+	for range maxUploadFields {
+		part, err := parts.NextPart()
+		if err != nil {
+			break
+		}
+		if part.FileName() != "" {
+			return part, nil
+		}
+		value, err := io.ReadAll(http.MaxBytesReader(r.w, part, maxUploadFieldBytes))
+		if err != nil {
+			return nil, fault.Field("file", "The upload was cut off, or one of its options is over %d bytes.", maxUploadFieldBytes)
+		}
+		r.Form.Set(part.FormName(), string(value))
+	}
+	return nil, errNoFile
 }

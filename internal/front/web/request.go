@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"mime"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -20,12 +19,13 @@ import (
 // request is one request on its way to becoming a page.
 type request struct {
 	*http.Request
-	w     http.ResponseWriter
-	app   *App
-	actor auth.Actor
-	team  *pageTeam     // nil if the page is about none
-	guest bool          // on a shared page
-	body  *reqbody.Body // of the form, once it is read
+	w        http.ResponseWriter
+	app      *App
+	actor    auth.Actor
+	team     *pageTeam     // nil if the page is about none
+	allTeams bool          // the page lists the links of every team
+	guest    bool          // on a shared page
+	body     *reqbody.Body // of the form, once it is read
 
 	status   int     // of the page to come; 0 for 200
 	rejected *form   // the form that was sent, if it is to be shown again
@@ -143,10 +143,4 @@ func (r *request) next(otherwise string) string {
 		return otherwise
 	}
 	return next
-}
-
-// attach makes the response a file to save.
-func (r *request) attach(name, contentType string) {
-	r.w.Header().Set("Content-Type", contentType)
-	r.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
 }

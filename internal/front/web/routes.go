@@ -1,12 +1,7 @@
 package web
 
 import (
-	"errors"
-	"net/http"
-
-	"github.com/shorthop/shorthop/internal/audit"
 	"github.com/shorthop/shorthop/internal/auth"
-	"github.com/shorthop/shorthop/internal/foundation/fault"
 	"github.com/shorthop/shorthop/internal/front/server"
 	"github.com/shorthop/shorthop/internal/share"
 	"github.com/shorthop/shorthop/internal/sso"
@@ -72,13 +67,13 @@ func (a *App) routes() []route {
 		{"GET /-/{$}", anyone, a.homePage},
 		{"GET /-/new", anyone, a.homePage},
 		{"POST /-/new", anyone, a.createLink},
-		{"GET " + pastePath, users, a.pastePage},
-		{"POST " + pastePath, users, a.shortenList},
+		{"GET /-/new/list", users, a.pastePage},
+		{"POST /-/new/list", users, a.shortenList},
 		{"GET /-/links", users, a.linksPage},
 		{"POST /-/links", users, a.changeLinks},
-		{"GET " + tagsPath, users, a.tagsPage},
-		{"GET " + tagPath, users, a.tagPage},
-		{"POST " + tagPath, users, long(a.changeTag)},
+		{"GET /-/tags", users, a.tagsPage},
+		{"GET /-/tag", users, a.tagPage},
+		{"POST /-/tag", users, long(a.changeTag)},
 		{"GET /-/tags.json", users, a.tagNames},
 		{"GET /-/links/move", users, a.movePage},
 		{"POST /-/links/move", users, long(a.moveAllLinks)},
@@ -141,7 +136,7 @@ func (a *App) routes() []route {
 		{"POST /-/admin/domains/edit", admins, a.editDomain},
 		{"POST /-/admin/domains/retire", admins, a.retireDomain},
 		{"POST /-/admin/domains/remove", admins, long(a.removeDomain)},
-		{"GET /-/admin/domain", admins, a.brandPage},
+		{"GET /-/admin/domain", admins, a.domainPage},
 		{"POST /-/admin/domain", admins, a.saveBrand},
 		{"POST /-/admin/domain/logo", admins, a.uploadLogo},
 		{"GET /-/admin/audit", admins, a.auditPage},
@@ -171,73 +166,4 @@ func (a *App) Routes() []string {
 		patterns = append(patterns, route.pattern)
 	}
 	return patterns
-}
-
-func (a *App) serve(route route) http.HandlerFunc {
-	return func(w http.ResponseWriter, httpRequest *http.Request) {
-		r := &request{Request: httpRequest, w: w, app: a}
-		defer r.closeForm()
-		err := a.admit(r, route.audience)
-		if err == nil {
-			r.Request = r.WithContext(audit.By(r.Context(), r.actor.User))
-			err = route.handle(r)
-		}
-		if err != nil {
-			a.fail(r, err)
-		}
-	}
-}
-
-func (a *App) admit(r *request, audience audience) error {
-	switch audience {
-	case static:
-		return nil
-	case guests:
-		r.admitGuest()
-		return r.readForm()
-	}
-	if a.origins.Check(r.Request) != nil {
-		return errCrossSite
-	}
-	if err := r.identify(); err != nil {
-		return err
-	}
-	if err := audience.allows(r.actor); err != nil {
-		return err
-	}
-	return r.readForm()
-}
-
-// fail answers with an error that no form has a place for.
-func (a *App) fail(r *request, err error) {
-	if errors.Is(err, auth.ErrNoCredentials) {
-		if err = a.askToSignIn(r); err == nil {
-			return
-		}
-	}
-	problem := a.explain(r, err)
-	r.refuse(problem)
-	data := struct{ Heading, Detail string }{heading(problem.Kind), problem.Detail}
-	if err := r.render("error", data); err != nil {
-		http.Error(r.w, a.explain(r, err).Detail, http.StatusInternalServerError)
-	}
-}
-
-// explain returns what can be shown of err, and logs what cannot.
-func (a *App) explain(r *request, err error) *fault.Error {
-	return fault.Explain(r.Context(), a.log.With("route", r.Pattern), err)
-}
-
-func heading(kind fault.Kind) string {
-	switch kind {
-	case fault.NotFound:
-		return "Not found"
-	case fault.Gone:
-		return "No longer here"
-	case fault.Forbidden:
-		return "Not allowed"
-	case fault.RateLimited, fault.Unavailable:
-		return "One moment"
-	}
-	return "That did not work"
 }

@@ -46,8 +46,7 @@ var ruleChoices = sync.OnceValue(func() map[string][]choice {
 				choices = append(choices, choice{value, label})
 			}
 		}
-		slices.SortFunc(choices, func(a, b choice) int { return strings.Compare(strings.ToLower(a.Label), strings.ToLower(b.Label)) })
-		return choices
+		return sortChoices(choices)
 	}
 	return map[string][]choice{
 		"countries": named(countries, countryName), "languages": named(languages, languageName),

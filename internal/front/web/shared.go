@@ -46,7 +46,7 @@ func (a *App) sharedPage(r *request) error {
 	}
 	data := sharedData{Name: view.Tag, IsTag: view.Link == nil}
 	if view.Link != nil {
-		data.Name, data.Title = bareURL(a.Domains.ShortURL(view.Link.Key)), view.Link.Title
+		data.Name, data.Title = readableURL(a.Domains.ShortURL(view.Link.Key)), view.Link.Title
 	}
 	if data.Dashboard, err = a.dashboard(r, of); err != nil {
 		return err

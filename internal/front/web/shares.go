@@ -12,10 +12,8 @@ const (
 )
 
 type sharesData struct {
-	Rows    []shareRow
-	Teams   []choice
-	Filters url.Values
-	New     *newShare // if the address names a link or a tag
+	Rows []shareRow
+	New  *newShare // if the address names a link or a tag
 }
 
 // newShare is the form that shares a link or a tag.
@@ -43,16 +41,13 @@ func (a *App) sharesPage(r *request) error {
 	if err != nil {
 		return err
 	}
-	data := sharesData{Filters: r.Form}
+	var data sharesData
 	for _, s := range shares {
 		row, err := a.shareRow(r, s)
 		if err != nil {
 			return err
 		}
 		data.Rows = append(data.Rows, row)
-	}
-	if data.Teams, err = a.teamChoices(r); err != nil {
-		return err
 	}
 	if r.secret == nil {
 		if data.New, err = a.newShare(r); err != nil {
@@ -65,8 +60,8 @@ func (a *App) sharesPage(r *request) error {
 func (a *App) shareRow(r *request, s share.Share) (row shareRow, err error) {
 	row = shareRow{Share: s, Name: "Tag " + s.Tag, Path: address(statsPath, "tag", s.Tag, "team", r.value("team"))}
 	if s.Link != nil {
-		row.Name = bareURL(a.Domains.ShortURL(*s.Link))
-		row.Path = address(linkPath, "code", s.Link.Code, "domain", a.domainParam(s.Link.Domain))
+		row.Name = readableURL(a.Domains.ShortURL(*s.Link))
+		row.Path = a.linkAddress(linkPath, *s.Link)
 	}
 	if s.Status == share.LinkGone {
 		row.Path = ""
@@ -124,5 +119,5 @@ func (a *App) makeShare(r *request) (share.Issued, error) {
 }
 
 func (a *App) revokeShare(r *request) error {
-	return r.removed(shareListAt(r), "The share is revoked, and its page is closed.", a.Shares.Revoke(r.Context(), r.actor, r.value("id")))
+	return r.removed(shareListAt(r), "The shared page is revoked.", a.Shares.Revoke(r.Context(), r.actor, r.value("id")))
 }

@@ -27,7 +27,7 @@ func TestALinkIsSharedFromItsPageAndRevokedFromTheList(t *testing.T) {
 		v.get("/-/shares?team=sales").hides(page)
 		id := must(s.Shares.List(t.Context(), maker, nil))[0].ID
 		revoke := func() answer { return v.follow(v.post("/-/shares/revoke?team=sales", url.Values{"id": {id}})) }
-		revoke().shows("The share is revoked", "Nothing is shared yet")
+		revoke().shows("The shared page is revoked", "Nothing is shared yet")
 		revoke().shows("There is no such share")
 		guest.get(page).want(http.StatusNotFound).shows("not shared, or no longer")
 		guest.get(page + "/csv").want(http.StatusNotFound)

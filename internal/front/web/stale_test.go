@@ -72,7 +72,7 @@ func TestBackMovesNoTypingToAnotherRuleOrTeam(t *testing.T) {
 
 	const support = "[action*=Support] [name=name]"
 	b.Open(s.url + "/-/admin/teams?q=s")
-	b.Click("summary")
+	b.Click(".list summary")
 	b.Fill("[action*=Sales] [name=name]", "Growth")
 	b.Follow("a.brand")
 	must(s.Auth.RenameTeam(t.Context(), s.admin(), "Sales", "Trade"))

@@ -125,8 +125,8 @@ func TestAnAdminChangesMembershipsOnAUsersPage(t *testing.T) {
 	s := newAgency(t)
 	v := s.signedIn(admin)
 	change := func(path string, form url.Values) answer { return v.follow(v.post("/-/admin/user/team"+path, form)) }
-	change("?user=sam", url.Values{"team": {"admin"}, "role": {"viewer"}}).shows("admin viewer", "acme member default")
-	change("/default?user=sam&team=globex", nil).shows("globex member default")
+	change("?user=sam", url.Values{"team": {"admin"}, "role": {"viewer"}}).shows("admin Viewer", "acme Member Default")
+	change("/default?user=sam&team=globex", nil).shows("globex Member Default")
 	change("/remove?user=sam&team=acme", nil).shows("no longer in acme").hides("team=acme")
 	change("/remove?user=sam&team=acme", nil).shows("not in this team")
 	change("/remove?user=admin&team=admin", nil).shows("An admin needs a default team")
@@ -161,11 +161,11 @@ func TestBackAndTheSwitcherPutALinkInTheTeamThatIsShown(t *testing.T) {
 	b.Back() // to the answer to the form
 	shorten("again", "globex")
 
-	// An admin's filter changes the team without loading a page.
+	// An admin's menu has every team.
 	b.Open(s.url + "/-/password?token=" + s.passwordToken(admin))
 	b.Enter(password)
 	b.Open(s.url + "/-/links")
-	b.Eval(`Object.assign(document.querySelector(".filters [name=team]"), { value: "globex" }).dispatchEvent(new Event("input", { bubbles: true }))`)
+	switchTo("globex")
 	b.AwaitText("#results", "example.com/one")
 	b.Follow("a.primary")
 	shorten("three", "globex")

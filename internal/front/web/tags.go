@@ -41,8 +41,7 @@ type tagData struct {
 }
 
 func (a *App) tagPage(r *request) error {
-	team, err := a.team(r)
-	if err = cmp.Or(err, r.actor.MayWrite(team)); err != nil {
+	if _, err := a.writableTeam(r); err != nil {
 		return err
 	}
 	change, err := link.TagChange{Tag: r.value("tag")}.Normalize()
@@ -59,8 +58,8 @@ func (a *App) tagPage(r *request) error {
 
 // changeTag renames, merges or removes a tag on a bounded number of links. If more are left, it leads to a page that goes on with them.
 func (a *App) changeTag(r *request) error {
-	team, err := a.team(r)
-	if err = cmp.Or(err, r.actor.MayWrite(team)); err != nil {
+	team, err := a.writableTeam(r)
+	if err != nil {
 		return err
 	}
 	change := link.TagChange{Team: team, Tag: r.value("tag"), Name: when(r.value("do") != "remove", r.value("name")), Cursor: r.value("cursor")}

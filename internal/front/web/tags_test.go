@@ -18,7 +18,7 @@ func TestATagIsRenamedAndMergedOnlyOnRequest(t *testing.T) {
 	shared := s.share(s.admin(), share.Draft{Tag: "a&b"})
 	v := s.signedIn(admin)
 	page := v.get(v.get("/-/links").link("Tags")).shows("a&b", "1 link").link("Rename or remove a&b")
-	v.get(page).shows("The tag “a&b”")
+	v.get(page).shows("Rename the tag “a&b”")
 	v.post(page, url.Values{"name": {"  "}}).want(http.StatusBadRequest).shows("Give the tag's new name.")
 	v.follow(v.post(page, url.Values{"name": {"flyer"}})).notes("good", "to “flyer” on 1 link.")
 	v.follow(v.post(page, url.Values{"name": {"flyer"}})).notes("warn", "No link of the team has this tag.")

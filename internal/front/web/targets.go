@@ -113,10 +113,3 @@ func (l linkRow) Leads() string {
 
 // Visitors says whom a rule is for.
 func (p *page) Visitors(rule link.Rule) string { return ruleVisitors(rule, p.r.zone()) }
-
-// ZonedTime returns t to the minute in the viewer's zone, which it names.
-func (p *page) ZonedTime(t time.Time) string { return zonedTime(t, p.r.zone()) }
-
-func zonedTime(t time.Time, zone *time.Location) string {
-	return t.In(zone).Format("2 Jan 2006, 15:04") + " (" + zone.String() + ")"
-}

@@ -4,23 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"mime/multipart"
 	"net/http"
 	"strings"
-	"time"
 
-	"github.com/shorthop/shorthop/internal/domain"
 	"github.com/shorthop/shorthop/internal/foundation/fault"
-	"github.com/shorthop/shorthop/internal/front/server"
 	"github.com/shorthop/shorthop/internal/transfer"
 )
 
-const (
-	transferPath = "/-/settings/transfer"
-
-	maxUploadFields     = 20
-	maxUploadFieldBytes = 8 << 10
-)
+const transferPath = "/-/settings/transfer"
 
 var errNoFile = fault.Field("file", "Choose a file to import.")
 
@@ -46,8 +37,9 @@ func (a *App) showTransfer(r *request, report *transfer.Report) error {
 		Delimiters: delimiters,
 		Report:     report,
 	}
-	data.Domains = append(data.Domains, a.domainChoices(r, func(d domain.Domain) bool { return !d.Retired })...)
-	teams, _ := a.allTeams(r) // an import's report matters more than this list
+	data.Domains = append(data.Domains, a.activeDomains(r)...)
+	visible, _ := a.Auth.Teams(r.Context(), r.actor) // an import's report matters more than this list
+	teams := namedTeams(visible)
 	data.Teams = append(data.Teams, teams...)
 	if len(teams) > 1 {
 		data.ExportTeams = append([]choice{{"", "Every team that you can see"}}, teams...)
@@ -88,29 +80,6 @@ func (a *App) runImport(r *request) (transfer.Report, error) {
 	return a.Transfer.Import(r.Context(), r.actor, file, options)
 }
 
-// readUpload adds the fields of a multipart form to r.Form, and returns the file that follows them, unread.
-func (r *request) readUpload() (*multipart.Part, error) {
-	parts, err := r.MultipartReader()
-	if err != nil {
-		return nil, errNoFile
-	}
-	for range maxUploadFields {
-		part, err := parts.NextPart()
-		if err != nil {
-			break
-		}
-		if part.FileName() != "" {
-			return part, nil
-		}
-		value, err := io.ReadAll(http.MaxBytesReader(r.w, part, maxUploadFieldBytes))
-		if err != nil {
-			return nil, fault.Field("file", "The upload was cut off, or one of its options is over %d bytes.", maxUploadFieldBytes)
-		}
-		r.Form.Set(part.FormName(), string(value))
-	}
-	return nil, errNoFile
-}
-
 // sendProgress writes a comment ahead of the page to come. The script shows it, and
 // it keeps a proxy from giving up on a long import.
 func (r *request) sendProgress(p transfer.Progress) {
@@ -127,20 +96,4 @@ func (a *App) export(r *request) error {
 	return r.download("shorthop", string(format), format.ContentType(), func(w io.Writer) error {
 		return a.Transfer.Export(r.Context(), r.actor, w, transfer.ExportOptions{Format: format, Team: r.value("team"), Tags: r.values("tag")})
 	})
-}
-
-// download answers with a file, which has today's date in its name and is sent while it is written.
-func (r *request) download(name, extension, contentType string, write func(io.Writer) error) error {
-	r.attach(name+"-"+time.Now().In(r.zone()).Format(time.DateOnly)+"."+extension, contentType)
-	file := &server.Stream{ResponseWriter: r.w}
-	err := write(file)
-	switch {
-	case err == nil:
-	case file.Started:
-		r.app.log.WarnContext(r.Context(), "an export was cut short", "error", err)
-		panic(http.ErrAbortHandler) // cut the connection, so that half a file does not pass for the whole
-	default:
-		r.w.Header().Del("Content-Disposition") // the answer is an error page
-	}
-	return err
 }

@@ -37,10 +37,8 @@ func (a *App) usersPage(r *request) error {
 		return err
 	}
 	teamNames := map[ref.Team]string{}
-	teamChoices := []choice{{"", "A team of their own"}}
 	for _, team := range teams {
 		teamNames[team.ID] = team.Name
-		teamChoices = append(teamChoices, choice{team.Name, team.Name})
 	}
 	rows := make([]userRow, len(all))
 	for i, user := range all {
@@ -55,7 +53,7 @@ func (a *App) usersPage(r *request) error {
 		Roles, Teams []choice
 	}{
 		narrow(rows, r.value("q"), func(u userRow) string { return u.Name + " " + strings.Join(u.Teams, " ") }),
-		open, roles, teamChoices,
+		open, roles, append([]choice{{"", "A team of their own"}}, namedTeams(teams)...),
 	})
 }
 

@@ -35,19 +35,14 @@ func (a *App) webhooksPage(r *request) error {
 	if err != nil {
 		return err
 	}
-	data := struct {
-		Hooks   []webhook.Status
-		Teams   []choice
-		Filters url.Values
-		Editor  webhookForm
-	}{Filters: r.Form, Editor: newWebhookForm(r, nil)}
-	if data.Hooks, err = a.Webhooks.List(r.Context(), r.actor, &team); err != nil {
+	hooks, err := a.Webhooks.List(r.Context(), r.actor, &team)
+	if err != nil {
 		return err
 	}
-	if data.Teams, err = a.teamChoices(r); err != nil {
-		return err
-	}
-	return r.render("webhooks", data)
+	return r.render("webhooks", struct {
+		Hooks  []webhook.Status
+		Editor webhookForm
+	}{hooks, newWebhookForm(r, nil)})
 }
 
 func (a *App) createWebhook(r *request) error {

@@ -3,6 +3,7 @@
 
 const html = document.documentElement;
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
 
 // on handles an event for every element that matches selector, now or later.
 function on(type, selector, handle) {
@@ -47,7 +48,7 @@ on("click", "[data-toggle-theme]", () => {
 async function copy(text) {
   if (navigator.clipboard) return navigator.clipboard.writeText(text);
   // A page served over plain HTTP has no clipboard API.
-  const area = Object.assign(document.createElement("textarea"), { value: text, className: "unseen" });
+  const area = make("textarea", { value: text, className: "unseen" });
   document.activeElement.after(area);
   area.select();
   document.execCommand("copy");
@@ -179,7 +180,7 @@ on("input", "form[data-live]", (form) => {
     const { page, overtaken, problem } = await load(region, address);
     if (overtaken) return;
     if (problem) return location.assign(address); // the whole page says why
-    for (const element of [region, ...all("[data-in-team]")]) adopt(element, page);
+    adopt(region, page);
     history.replaceState(null, "", address);
     announce(region.querySelector("[data-summary]")?.textContent ?? "");
   }, 150);
@@ -188,7 +189,7 @@ on("input", "form[data-live]", (form) => {
 for (const region of all("[data-refresh]")) {
   // Not :hover, which a touch screen leaves on whatever was tapped last.
   const inUse = () => region.querySelector(":focus-visible, a:active, details[open], .tip:not([hidden])");
-  const stale = Object.assign(document.createElement("p"), { id: "stale", className: "notice warn", role: "alert" });
+  const stale = make("p", { id: "stale", className: "notice warn", role: "alert" });
   let loadedAt = new Date();
   const update = async () => {
     const { page, problem } = await load(region, location.href, { "X-Refresh": "1" });
@@ -304,7 +305,6 @@ all("[data-card]").forEach(previewCard);
 // The rules editor. Each condition is a text input, which is what the form sends. The script shows
 // only those in use, and lets a list be chosen from in place of typed.
 
-const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const controlOf = (field) => field.querySelector("select") ?? field.querySelector("input");
 
 function offerChoices(input, choices) {
@@ -467,8 +467,8 @@ on("submit", "form[data-upload]", (form, event) => {
   if (event.defaultPrevented) return;
   event.preventDefault();
   const outcome = document.getElementById(form.dataset.upload);
-  const label = Object.assign(document.createElement("label"), { className: "hint" });
-  const [words, bar] = [new Text(), document.createElement("progress")];
+  const label = make("label", { className: "hint" });
+  const [words, bar] = [new Text(), make("progress")];
   label.append(words, bar);
   outcome.replaceChildren(label);
   outcome.ariaBusy = "true";
@@ -504,7 +504,7 @@ on("submit", "form[data-upload]", (form, event) => {
       input.value = ""; // or choosing the same name would count as no change
       input.focus();
     }
-    outcome.replaceChildren(Object.assign(document.createElement("p"), { className: "notice bad", textContent: reason }));
+    outcome.replaceChildren(make("p", { className: "notice bad", textContent: reason }));
   };
   request.open("POST", form.action);
   request.send(new FormData(form));
