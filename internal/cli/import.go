@@ -22,7 +22,7 @@ type fileFlags struct {
 type importCommand struct {
 	File string `arg:"" help:"The file, or - for standard input. Its format is recognised from what is in it. With --from, the old server's address."`
 
-	From         string            `enum:",shlink" default:"" placeholder:"shlink" help:"Read a running server, with its domains, rules and visits. Its API key goes in SHORTHOP_IMPORT_KEY."`
+	From         string            `enum:",shlink" default:"" placeholder:"shlink" help:"Read a running server, with its domains, rules and visits. Its API key goes in SHORTHOP_IMPORT_KEY, or in the file that SHORTHOP_IMPORT_KEY_FILE names."`
 	Update       bool              `help:"Links that an import made, and nobody has edited since, catch up: target, fields and counts."`
 	DryRun       bool              `help:"Report what would happen, and write nothing."`
 	Team         string            `help:"The team to get the links."`
