@@ -104,6 +104,7 @@ func (j journey) edit(short string) {
 	j.AwaitText("body", "arrived at /second?a=b+c&utm_source=a%20%26%20b")
 
 	j.Open(j.node.url() + "/-/settings/keys")
+	j.Click(".adder > summary")
 	j.Fill("[name=name]", "check")
 	j.Enter("")
 	stored, err := j.node.apiWith(j.Eval(`document.getElementById("secret").textContent`)).Link(j.t.Context(), client.Code(path.Base(short)))
