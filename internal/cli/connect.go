@@ -15,7 +15,7 @@ func serverURL() string { return cmp.Or(os.Getenv("SHORTHOP_URL"), defaultServer
 
 // connect returns a client of the server that the environment names.
 func connect() (*client.Client, error) {
-	key, err := readKey("SHORTHOP_API_KEY")
+	key, err := readKey("SHORTHOP_API_KEY", "SHORTHOP_API_KEY_FILE")
 	if err != nil {
 		return nil, err
 	}
@@ -26,10 +26,9 @@ func connect() (*client.Client, error) {
 	return api, nil
 }
 
-// readKey reads a key from a variable, or from the file that the same variable with _FILE names.
+// readKey reads a key from a variable, or from the file that another names.
 // A key has no flag, since other users can read a command's arguments.
-func readKey(variable string) (string, error) {
-	fileVariable := variable + "_FILE"
+func readKey(variable, fileVariable string) (string, error) {
 	key, file := os.Getenv(variable), os.Getenv(fileVariable)
 	if file == "" {
 		return strings.TrimSpace(key), nil

@@ -14,7 +14,7 @@ import (
 const waitingNoteEvery = 30 * time.Second
 
 func (c *importCommand) fromShlink(ctx context.Context, std *stdio, api *client.Client) error {
-	key, err := readKey("SHORTHOP_IMPORT_KEY")
+	key, err := readKey("SHORTHOP_IMPORT_KEY", "SHORTHOP_IMPORT_KEY_FILE")
 	switch {
 	case err != nil:
 		return err
