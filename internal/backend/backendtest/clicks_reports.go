@@ -252,7 +252,7 @@ func clicksRankFilteredLinks(t *testing.T, s stats.Store) {
 		}
 	}
 	loadBatches(t, s, batchesOf(clicks, click.MaxBatchClicks)...)
-	scanRollups(t, s)
+	scanRollupsBy(t, s, 5000) // A store may compact its clicks for a scan.
 	got, err := s.Recount(t.Context(), stats.Query{Team: clickTeam, From: start, To: start.Add(clickedFor), Top: 1})
 	wantNoError(t, err)
 	wantSame(t, "the top link", got.Top, []stats.LinkClicks{{Link: ref.Link{Code: "zenith"}, Clicks: int64(len(clicks) - 3*stats.MaxLinks)}})

@@ -78,9 +78,14 @@ func clicksSweep(t *testing.T, s stats.Store) {
 	wantCounted(t, s, start, clicks)
 }
 
+// scanRollups reads small pages, so that even a few clicks fill several.
 func scanRollups(t *testing.T, s stats.Store) []stats.Rollup {
 	t.Helper()
-	const limit = 40
+	return scanRollupsBy(t, s, 40)
+}
+
+func scanRollupsBy(t *testing.T, s stats.Store, limit int) []stats.Rollup {
+	t.Helper()
 	return allPages(t, "", limit, func(cursor string) ([]stats.Rollup, string, error) {
 		page, err := s.Scan(t.Context(), cursor, limit)
 		return page.Rollups, page.Next, err
