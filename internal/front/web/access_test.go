@@ -76,7 +76,7 @@ func accessTable(s *site) []attempt {
 	report := must(s.Abuse.Reports(ctx, auth.System))[0].ID
 	block := must(s.Abuse.AddBlock(ctx, auth.System, abuse.Block{Pattern: "spam.example", Reason: confidential})).ID
 	invitation, reset := invite(), s.passwordToken("spare")
-	withdrawn := must(s.Auth.Invitation(ctx, invite())).ID
+	invitationID := must(s.Auth.Invitation(ctx, invite())).ID
 	s.addLink(maker, "open", link.Options{URL: "https://example.com/" + confidential, Tags: []string{confidential, "open"}})
 	s.token = strings.TrimPrefix(s.share(maker, share.Draft{Code: "open"}), share.Path)
 	revocable := must(s.Shares.Create(ctx, maker, share.Draft{Tag: confidential})).ID
@@ -180,7 +180,7 @@ func accessTable(s *site) []attempt {
 
 		{"GET /-/admin/users", "", "", adminOnly},
 		{"POST /-/admin/invitations", "", "role=admin", adminOnly},
-		{"POST /-/admin/invitations/revoke", "", "id=" + withdrawn, adminOnly},
+		{"POST /-/admin/invitations/revoke", "", "id=" + invitationID, adminOnly},
 		{"POST /-/admin/password-links/revoke", "", "id=" + must(s.Auth.CreatePasswordLink(ctx, s.admin(), "spare")).ID, adminOnly},
 		{"GET /-/admin/user", "user=member", "", adminOnly},
 		{"POST /-/admin/user", "user=spare", "role=admin", adminOnly},

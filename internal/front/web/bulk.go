@@ -39,12 +39,12 @@ func (a *App) bulkAction(r *request) (bulkAction, error) {
 		return bulkAction{done: "Deleted", needless: "already deleted.", isDone: link.ErrDeleted, apply: func(keys []ref.Link) ([]link.Outcome, error) {
 			return a.Links.DeleteBatch(ctx, r.actor, keys)
 		}}, nil
-	case "restore":
-		return bulkAction{done: "Restored", needless: "not deleted.", apply: func(keys []ref.Link) ([]link.Outcome, error) {
+	case "restore": // as the pages of 1.0 send it, which may reach this node during an upgrade
+		return bulkAction{done: "Undeleted", needless: "not deleted.", apply: func(keys []ref.Link) ([]link.Outcome, error) {
 			return a.Links.UndeleteBatch(ctx, r.actor, keys)
 		}}, nil
 	}
-	return bulkAction{}, fault.Field("do", "Choose whether to tag, move, delete or restore the links.")
+	return bulkAction{}, fault.Field("do", "Choose whether to tag, move, delete or undelete the links.")
 }
 
 func (a *App) tagAction(r *request, done, needless string, patch link.Patch) (bulkAction, error) {
@@ -60,7 +60,7 @@ func (a *App) tagAction(r *request, done, needless string, patch link.Patch) (bu
 	}}, nil
 }
 
-// changeLinks tags, moves, deletes or restores the chosen links. One that fails does not stop the rest.
+// changeLinks tags, moves, deletes or undeletes the chosen links. One that fails does not stop the rest.
 func (a *App) changeLinks(r *request) error {
 	err := a.applyToChosen(r)
 	if !fault.Is(err, fault.Invalid) {

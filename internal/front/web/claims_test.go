@@ -39,11 +39,11 @@ func TestAFormSentTwiceClaimsSuccessOnce(t *testing.T) {
 		{"/-/settings/token", "", "token is set", "already have a token"},
 		{"/-/settings/token/revoke", "", "token is revoked", "nothing was revoked"},
 		{"/-/admin/blocks/remove", "id=" + block, "The block is removed.", "no such block"},
-		{"/-/admin/invitations/revoke", "id=" + invitation, "is withdrawn", "nothing was withdrawn"},
+		{"/-/admin/invitations/revoke", "id=" + invitation, "is revoked", "no longer open"},
 		{"/-/admin/reports/dismiss", "id=" + report, "is dismissed", "no such report"},
 		{"/-/links", "link=0/menu&do=tag&tags=new", "Tagged 1 link.", "unchanged: already tagged."},
 		{"/-/links", "link=0/menu&do=delete", "Deleted 1 link.", "unchanged: already deleted."},
-		{"/-/links", "link=0/menu&do=restore", "Restored 1 link.", "unchanged: not deleted."},
+		{"/-/links", "link=0/menu&do=restore", "Undeleted 1 link.", "unchanged: not deleted."},
 		{"/-/admin/take-down", "link=0/menu", "is taken down", "was already taken down"},
 		{"/-/admin/reinstate", "link=0/menu", "is reinstated", "was not taken down"},
 		{"/-/admin/user/links?user=admin", "do=take-down", "Took down 1 link.", "No link needed changing."},
@@ -59,7 +59,7 @@ func TestAFormSentTwiceClaimsSuccessOnce(t *testing.T) {
 	v.follow(v.post("/-/admin/reinstate", url.Values{"link": {"0/menu"}})).notes("warn", "but the link is deleted")
 }
 
-func TestWithdrawingAnAcceptedInvitationSaysWhoAcceptedIt(t *testing.T) {
+func TestRevokingAnAcceptedInvitationSaysWhoAcceptedIt(t *testing.T) {
 	s := newSite(t, siteOptions{})
 	token := must(s.Auth.Invite(t.Context(), s.admin(), auth.InvitationDraft{Role: auth.Admin})).Token
 	id := must(s.Auth.Invitation(t.Context(), token)).ID

@@ -27,7 +27,7 @@ func TestOnePressGoesBackAndSaysWhatCannot(t *testing.T) {
 	s.signedIn("reader").get("/-/link/history?code=menu").shows("Link updated", "by admin").hides("Go back")
 	v := s.signedIn("sam")
 	const lost = "The password that it had then cannot be restored, so anyone can open it"
-	page := v.get("/-/link/history?code=menu").shows("https://a.example/ →", "<b>bold</b>", "Go back to before this", lost).hides("<b>bold", "old secret")
+	page := v.get("/-/link/history?code=menu").shows("https://a.example/ →", "<b>bold</b>", "Revert to before this", lost).hides("<b>bold", "old secret")
 	form := page.form("/-/link/revert")
 	form.Set("version", "1")
 	for range 2 {
@@ -48,7 +48,7 @@ func TestGoingBackWarnsThatItRemovesAPassword(t *testing.T) {
 	v := s.signedIn(auth.AdminName)
 	const unlocks = "its password is removed and anyone can open it"
 	must(s.Links.Edit(t.Context(), s.admin(), menu.Key, link.Patch{Options: link.Options{Title: "Menu"}}))
-	v.get("/-/link/history?code=menu").shows("Go back to before this").hides(unlocks)
+	v.get("/-/link/history?code=menu").shows("Revert to before this").hides(unlocks)
 	must(s.Links.Edit(t.Context(), s.admin(), menu.Key, link.Patch{Password: new("a secret")}))
 	if warnings := strings.Count(v.get("/-/link/history?code=menu").text(), unlocks); warnings != 2 {
 		t.Errorf("%d of the 2 ways back warn of it", warnings)

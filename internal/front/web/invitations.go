@@ -44,7 +44,7 @@ func (a *App) invite(r *request) error {
 }
 
 func (a *App) revokeInvitation(r *request) error {
-	return r.removed(usersPath, "The invitation is withdrawn.", a.Auth.RevokeInvitation(r.Context(), r.actor, r.value("id")))
+	return r.removed(usersPath, "The invitation is revoked.", a.Auth.RevokeInvitation(r.Context(), r.actor, r.value("id")))
 }
 
 func (a *App) issuePasswordLink(r *request) error {
@@ -54,12 +54,12 @@ func (a *App) issuePasswordLink(r *request) error {
 	}
 	r.reveal(userAddress(r, ""), secret{
 		"The password link",
-		"Whoever opens it can choose this user's password. It works once, within a day, unless you withdraw it under Users or stop being an admin.",
+		"Whoever opens it can choose this user's password. It works once, within a day, unless you revoke it under Users or stop being an admin.",
 		auth.PasswordURL(a.base.String(), link.Token),
 	})
 	return a.userPage(r)
 }
 
 func (a *App) revokePasswordLink(r *request) error {
-	return r.removed(usersPath, "The password link is withdrawn.", a.Auth.RevokePasswordLink(r.Context(), r.actor, r.value("id")))
+	return r.removed(usersPath, "The password link is revoked.", a.Auth.RevokePasswordLink(r.Context(), r.actor, r.value("id")))
 }

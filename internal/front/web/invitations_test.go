@@ -49,7 +49,7 @@ func TestNoRefusedFormWritesAUsersPasswordBack(t *testing.T) {
 	v.post("/-/settings/password", url.Values{"current_password": {password}, "password": {"2-short"}}).want(http.StatusBadRequest).hides(password, "2-short")
 }
 
-func TestAPasswordLinkIsListedUntilItIsWithdrawn(t *testing.T) {
+func TestAPasswordLinkIsListedUntilItIsRevoked(t *testing.T) {
 	s := newSite(t, siteOptions{})
 	s.addUser("ada", auth.Member, "")
 	v := s.signedIn(admin)
@@ -58,6 +58,6 @@ func TestAPasswordLinkIsListedUntilItIsWithdrawn(t *testing.T) {
 	v.get("/-/admin/users").shows("For ada Made by admin")
 
 	id := must(s.Auth.PasswordLinks(t.Context(), auth.System))[0].ID
-	v.follow(v.post("/-/admin/password-links/revoke", url.Values{"id": {id}})).shows("is withdrawn").hides("Open password links")
+	v.follow(v.post("/-/admin/password-links/revoke", url.Values{"id": {id}})).shows("is revoked").hides("Open password links")
 	s.stranger().get(link).want(http.StatusGone)
 }
