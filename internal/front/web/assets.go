@@ -9,12 +9,24 @@ import (
 	"path"
 )
 
-//go:embed assets templates
+//go:embed assets scripts templates
 var files embed.FS
+
+// scripts are the parts of app.js, which share one scope and run in this order. The pages work
+// without them: they add comforts, each switched on by a data attribute.
+var scripts = []string{
+	"dom.js", "preferences.js", "forms.js", "navigation.js", "copy.js", "lists.js",
+	"live.js", "tags.js", "chart.js", "card.js", "rules.js", "upload.js",
+}
 
 type asset struct {
 	content []byte
 	version string
+}
+
+func newAsset(content []byte) asset {
+	sum := sha256.Sum256(content)
+	return asset{content, hex.EncodeToString(sum[:6])}
 }
 
 // assets are the static files by name.
@@ -25,9 +37,14 @@ func loadAssets() assets {
 	entries, _ := files.ReadDir("assets") // reading what is embedded cannot fail
 	for _, entry := range entries {
 		content, _ := files.ReadFile("assets/" + entry.Name())
-		sum := sha256.Sum256(content)
-		loaded[entry.Name()] = asset{content, hex.EncodeToString(sum[:6])}
+		loaded[entry.Name()] = newAsset(content)
 	}
+	var script []byte
+	for _, name := range scripts {
+		content, _ := files.ReadFile("scripts/" + name)
+		script = append(script, content...)
+	}
+	loaded["app.js"] = newAsset(script)
 	return loaded
 }
 
