@@ -22,12 +22,17 @@ type transferData struct {
 	Labels                          map[string]string
 	Domains, Teams, ExportTeams     []choice
 	Formats, DateOrders, Delimiters []choice
-	Report                          *transfer.Report
+	Report                          *importReport
+}
+
+type importReport struct {
+	transfer.Report
+	Team string // that the form chose, if any
 }
 
 func (a *App) transferPage(r *request) error { return a.showTransfer(r, nil) }
 
-func (a *App) showTransfer(r *request, report *transfer.Report) error {
+func (a *App) showTransfer(r *request, report *importReport) error {
 	data := transferData{
 		Labels:     importLabels,
 		Domains:    []choice{{"", "The default, or as in a Shorthop export"}},
@@ -56,7 +61,7 @@ func (a *App) importFile(r *request) error {
 	if err != nil && report.Rows == 0 {
 		return a.showTransfer(r, nil)
 	}
-	return a.showTransfer(r, &report)
+	return a.showTransfer(r, &importReport{report, r.value("team")})
 }
 
 func (a *App) runImport(r *request) (transfer.Report, error) {

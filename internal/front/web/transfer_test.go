@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/shorthop/shorthop/internal/auth"
 	"github.com/shorthop/shorthop/internal/domain"
 	"github.com/shorthop/shorthop/internal/link"
 )
@@ -46,6 +47,17 @@ func TestAnUploadReportsItsBadRowsAndADryRunChangesNothing(t *testing.T) {
 
 	v.upload(url.Values{"map_domain": {"old.example"}}, file).want(http.StatusBadRequest).shows("old.example=new.example")
 	v.post(importPath, nil).want(http.StatusBadRequest).shows("Choose a file")
+}
+
+func TestAnImportStaysInTheTeamThatItWasBegunIn(t *testing.T) {
+	s := newSite(t, siteOptions{})
+	s.addUser(member, auth.Member, "sales")
+	v := s.signedIn(admin)
+	if form := v.get(v.get("/-/links?team=sales").link("import them")); !strings.Contains(form.body, `<option value="sales" selected>`) {
+		t.Error("the form does not choose the team whose list led to it")
+	}
+	report := v.upload(url.Values{"team": {"sales"}}, "url\nhttps://example.com/theirs\n")
+	v.get(report.link("See the links")).shows("example.com/theirs")
 }
 
 func TestAnUploadUpdatesOnRequestAndNamesWhatItKeeps(t *testing.T) {
