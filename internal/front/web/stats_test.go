@@ -76,7 +76,7 @@ func TestAllTimeFollowsAndATapOnTheChartDoesNotStopTheRefresh(t *testing.T) {
 	// It records the readout once the finger has lifted, so that a slow test cannot miss it.
 	b.Eval(`document.addEventListener("pointerout", () => window.readout = document.querySelector(".tip:not([hidden])")?.textContent)`)
 	b.Tap(".chart")
-	b.Await(`window.readout?.includes("People: 0")`)
+	b.Await(`window.readout?.includes("Clicks: 0")`)
 	s.visit(l, click.Click{})
 	b.AwaitText("#clicks", "3")
 }

@@ -5,14 +5,14 @@ function point(chart, clientX) {
   const box = chart.getBoundingClientRect();
   const across = Math.min(Math.max((clientX - box.left) / box.width, 0), 1);
   const row = rows[Math.round(across * (rows.length - 1))];
-  const [when, people, bots] = [...row.cells].map((cell) => cell.textContent);
+  const [when, clicks, bots] = [...row.cells].map((cell) => cell.textContent);
   const { x, y } = row.dataset;
 
   const marker = chart.querySelector(".marker");
   marker.setAttribute("x", `${x}%`);
   marker.querySelector(".dot").setAttribute("cy", `${y}%`);
   const tip = chart.querySelector(".tip");
-  tip.textContent = `${when}\nPeople: ${people}\nBots: ${bots}`;
+  tip.textContent = `${when}\nClicks: ${clicks}\nBots: ${bots}`;
   for (const part of [marker, tip]) part.removeAttribute("hidden");
   // It goes beside the marker, as far as a narrow chart has room.
   const [at, gap] = [(box.width * x) / 100, 12];
