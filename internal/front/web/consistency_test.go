@@ -59,6 +59,16 @@ func TestAnAdminChoosesAnyTeamInTheHeader(t *testing.T) {
 	s.signedIn(member).get("/-/links").hides("switcher", "All teams")
 }
 
+func TestTheDeletedLinksDoNotOfferToMoveTheCurrentOnes(t *testing.T) {
+	s := newSite(t, siteOptions{})
+	s.addUser(member, auth.Member, "sales")
+	s.addLink(s.admin(), "menu", link.Options{URL: "https://example.com/"})
+	check(t, s.Links.Delete(t.Context(), s.admin(), s.addLink(s.admin(), "old", link.Options{URL: "https://example.com/old"}).Key))
+	v := s.signedIn(admin)
+	v.get("/-/links").shows("Move all of these links")
+	v.get("/-/links?deleted=1").shows("example.com/old").hides("Move all")
+}
+
 func TestAFormThatIsSentBackIsUnfolded(t *testing.T) {
 	s := newSite(t, siteOptions{})
 	v := s.signedIn(admin)
