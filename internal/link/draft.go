@@ -42,7 +42,7 @@ func (s *Service) build(ctx context.Context, actor auth.Actor, d *Draft) (Link, 
 	now := s.nextCreationTime()
 	l := Link{
 		Version: 1, Nonce: rand.Uint64(),
-		Team: teamOr(d.Team, actor), CreatedBy: actor.User, CreatedAt: now, UpdatedAt: now,
+		Team: actor.TeamOrDefault(d.Team), CreatedBy: actor.User, CreatedAt: now, UpdatedAt: now,
 	}
 	var err error
 	if d.Team != nil || !actor.Anonymous() {

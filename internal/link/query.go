@@ -42,7 +42,7 @@ type Query struct {
 
 // filterFor checks a query and the actor's right to it. The filter has no teams yet if the query is for all.
 func (s *Service) filterFor(actor auth.Actor, q Query) (Filter, error) {
-	f := Filter{Team: teamOr(q.Team, actor), Deleted: q.Deleted || q.Status == Deleted, URL: q.URL, SortText: q.SortText}
+	f := Filter{Team: actor.TeamOrDefault(q.Team), Deleted: q.Deleted || q.Status == Deleted, URL: q.URL, SortText: q.SortText}
 	err := actor.MayRead(f.Team)
 	if q.AllTeams {
 		err = actor.MayOversee()

@@ -111,7 +111,7 @@ func idempotencyDigests(actor auth.Actor, d *Draft) (name, request string) {
 		scope = limit.AddrKey(actor.Addr)
 	}
 	// The stored form of a link, unlike a Draft, encodes the same in every release.
-	asked := Link{Version: 1, Team: teamOr(d.Team, actor), Options: d.Options}
+	asked := Link{Version: 1, Team: actor.TeamOrDefault(d.Team), Options: d.Options}
 	options := fmt.Sprintf("%q %q %q %t %t", d.Domain, d.Alias, d.Password, d.Unguessable, d.Reuse)
 	return shortDigest(d.IdempotencyKey, scope), shortDigest(d.IdempotencyKey, string(asked.Encode())+options)
 }

@@ -13,7 +13,7 @@ import (
 // revive makes d's link in place of a deleted one. Before the purge that is an undelete and an edit in one
 // write, so the link keeps its statistics. After the purge it is a new link.
 func (s *Service) revive(ctx context.Context, actor auth.Actor, old Link, d *Draft) (Link, error) {
-	if err := s.mayRevive(ctx, actor, &old, teamOr(d.Team, actor)); err != nil {
+	if err := s.mayRevive(ctx, actor, &old, actor.TeamOrDefault(d.Team)); err != nil {
 		return Link{}, err
 	}
 	unnamed := *d
@@ -66,7 +66,7 @@ func (s *Service) Revivable(ctx context.Context, actor auth.Actor, d Draft) (Lin
 	if errors.Is(err, ErrNotFound) {
 		l, err = s.otherSpelling(ctx, &d)
 	}
-	if err != nil || s.mayRevive(ctx, actor, &l, teamOr(d.Team, actor)) != nil {
+	if err != nil || s.mayRevive(ctx, actor, &l, actor.TeamOrDefault(d.Team)) != nil {
 		return Link{}, false
 	}
 	return l, true

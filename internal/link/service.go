@@ -152,13 +152,6 @@ func (s *Service) Status(l *Link) Status {
 	return screened.Status(s.Now())
 }
 
-func teamOr(named *ref.Team, actor auth.Actor) ref.Team {
-	if named != nil {
-		return *named
-	}
-	return actor.Team
-}
-
 // Lookup returns the link with exactly this key, even a deleted one or its tombstone. A placeholder is none.
 // It checks no permission.
 func (s *Service) Lookup(ctx context.Context, key ref.Link) (Link, error) {

@@ -17,17 +17,30 @@ type Slots struct {
 // NewSlots returns n slots, for which a caller waits up to maxWait. With 0, it does not wait.
 func NewSlots(n int64, maxWait time.Duration) Slots { return Slots{semaphore.NewWeighted(n), maxWait} }
 
-// Take waits for n slots, which the caller must release. It returns [ErrOverloaded] if
+// Acquire waits for n slots, which the caller must release. It returns [ErrOverloaded] if
 // the wait or ctx's deadline runs out, and the cause if ctx is cancelled.
-func (s Slots) Take(ctx context.Context, n int64) (release func(), err error) {
-	if ctx.Err() != nil || !s.free.TryAcquire(n) {
-		ctx, cancel := context.WithTimeout(ctx, s.maxWait)
-		defer cancel()
-		if err := s.free.Acquire(ctx, n); errors.Is(err, context.DeadlineExceeded) {
-			return nil, ErrOverloaded
-		} else if err != nil {
-			return nil, context.Cause(ctx)
-		}
+func (s Slots) Acquire(ctx context.Context, n int64) error {
+	if ctx.Err() == nil && s.free.TryAcquire(n) {
+		return nil
 	}
-	return func() { s.free.Release(n) }, nil
+	ctx, cancel := context.WithTimeout(ctx, s.maxWait)
+	defer cancel()
+	switch err := s.free.Acquire(ctx, n); {
+	case err == nil:
+		return nil
+	case errors.Is(err, context.DeadlineExceeded):
+		return ErrOverloaded
+	}
+	return context.Cause(ctx)
+}
+
+// Release gives back n slots.
+func (s Slots) Release(n int64) { s.free.Release(n) }
+
+// Take is [Slots.Acquire] for a caller who releases all its slots at once.
+func (s Slots) Take(ctx context.Context, n int64) (release func(), err error) {
+	if err := s.Acquire(ctx, n); err != nil {
+		return nil, err
+	}
+	return func() { s.Release(n) }, nil
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/shorthop/shorthop/internal/auth"
 	"github.com/shorthop/shorthop/internal/foundation/limit"
 	"github.com/shorthop/shorthop/internal/foundation/ref"
@@ -31,12 +29,12 @@ type Budget struct {
 	limiter limit.Limiter
 	// Each has a pool of its own, since an export can hold its room for hours.
 	bodies, answers *pool
-	decoding        *semaphore.Weighted
+	decoding        limit.Slots
 }
 
 // NewBudget returns a Budget of which nothing is taken.
 func NewBudget(limiter limit.Limiter) *Budget {
-	return &Budget{limiter: limiter, bodies: newPool(heldBytes), answers: newPool(answerBytes), decoding: semaphore.NewWeighted(decodingBytes)}
+	return &Budget{limiter: limiter, bodies: newPool(heldBytes), answers: newPool(answerBytes), decoding: limit.NewSlots(decodingBytes, longestWait)}
 }
 
 // Hold takes room for an answer of about size bytes, which stay in memory for as long as the client
@@ -76,9 +74,9 @@ func (b *Budget) reserve(ctx context.Context, p *pool, from auth.Actor, size int
 	if r.share == nil {
 		return nil, limit.ErrOverloaded
 	}
-	err := acquire(ctx, r.share.held, size)
+	err := r.share.held.Acquire(ctx, size)
 	if err == nil {
-		if err = acquire(ctx, p.held, size); err != nil {
+		if err = p.held.Acquire(ctx, size); err != nil {
 			r.share.held.Release(size)
 		}
 	}
@@ -101,7 +99,7 @@ func (r *reservation) shrink(size int64) {
 // startDecoding waits for room to decode. A body that needs more than there is gets all of it.
 func (r *reservation) startDecoding(ctx context.Context, cost int64) error {
 	cost = min(cost, decodingBytes)
-	if err := acquire(ctx, r.budget.decoding, cost); err != nil {
+	if err := r.budget.decoding.Acquire(ctx, cost); err != nil {
 		return err
 	}
 	r.decoding = cost
@@ -117,13 +115,4 @@ func (r *reservation) release() {
 	r.stopDecoding()
 	r.shrink(0)
 	r.pool.leave(r.user)
-}
-
-func acquire(ctx context.Context, room *semaphore.Weighted, size int64) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, longestWait, limit.ErrOverloaded)
-	defer cancel()
-	if room.Acquire(ctx, size) != nil {
-		return context.Cause(ctx)
-	}
-	return nil
 }

@@ -3,14 +3,13 @@ package reqbody
 import (
 	"sync"
 
-	"golang.org/x/sync/semaphore"
-
+	"github.com/shorthop/shorthop/internal/foundation/limit"
 	"github.com/shorthop/shorthop/internal/foundation/ref"
 )
 
 // pool is a number of bytes, of which no user can take more than a share.
 type pool struct {
-	held *semaphore.Weighted
+	held limit.Slots
 
 	mu     sync.Mutex
 	shares map[ref.User]*share // only of users with a request in the pool; all anonymous callers are the zero user
@@ -18,12 +17,12 @@ type pool struct {
 
 // share is one user's part of a pool.
 type share struct {
-	held     *semaphore.Weighted
+	held     limit.Slots
 	requests int // guarded by pool.mu
 }
 
 func newPool(size int64) *pool {
-	return &pool{held: semaphore.NewWeighted(size), shares: map[ref.User]*share{}}
+	return &pool{held: limit.NewSlots(size, longestWait), shares: map[ref.User]*share{}}
 }
 
 // join counts one more request in a user's share and returns the share, or nil if it has too many.
@@ -32,7 +31,7 @@ func (p *pool) join(user ref.User) *share {
 	defer p.mu.Unlock()
 	s := p.shares[user]
 	if s == nil {
-		s = &share{held: semaphore.NewWeighted(shareBytes)}
+		s = &share{held: limit.NewSlots(shareBytes, longestWait)}
 		p.shares[user] = s
 	}
 	if s.requests == shareRequests {

@@ -84,7 +84,7 @@ func TestABodyArrivesWholeUpToItsLimitAndLeavesNothingHeld(t *testing.T) {
 			t.Errorf("half of %d bytes gave %v", size, err)
 		}
 	}
-	if !b.bodies.held.TryAcquire(heldBytes) || !b.decoding.TryAcquire(decodingBytes) || len(b.bodies.shares) > 0 {
+	if b.bodies.held.Acquire(t.Context(), heldBytes) != nil || b.decoding.Acquire(t.Context(), decodingBytes) != nil || len(b.bodies.shares) > 0 {
 		t.Error("room is still held")
 	}
 }
