@@ -27,6 +27,7 @@ func (e *ending) end(how string) {
 }
 
 func TestATestOfPublicDataIsSkippedOnlyWithoutTheSharedFolder(t *testing.T) {
+	testenv.KeepOffTerminal()
 	for beside, want := range map[string]string{
 		"other/file":            "skipped",
 		"shared/README.md":      "failed",
