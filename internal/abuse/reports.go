@@ -111,6 +111,11 @@ func (s *Service) DismissReport(ctx context.Context, actor auth.Actor, id string
 	return s.closeReport(ctx, id)
 }
 
+// CloseReportOf drops a link's report, if it has one. It checks no permission.
+func (s *Service) CloseReportOf(ctx context.Context, key ref.Link) error {
+	return s.closeReport(ctx, idOf(key.String()))
+}
+
 func (s *Service) closeReport(ctx context.Context, id string) error {
 	defer s.reportCount.Clear()
 	return s.reports.Delete(ctx, id)

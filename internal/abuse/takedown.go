@@ -20,7 +20,7 @@ func (s *Service) TakeDown(ctx context.Context, actor auth.Actor, key ref.Link, 
 	if err != nil {
 		return link.Link{}, err
 	}
-	return l, s.closeReport(ctx, idOf(key.String()))
+	return l, s.CloseReportOf(ctx, key)
 }
 
 // Reinstate undoes a takedown. A link whose target is on the blocklist stays blocked.

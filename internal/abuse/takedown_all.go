@@ -35,7 +35,7 @@ func (s *Service) TakeDownAll(ctx context.Context, actor auth.Actor, user auth.U
 		}
 		// Also for a link that is down already, since an earlier run may have ended between the two steps.
 		if err == nil && (changed || slices.ContainsFunc(reports, func(r Report) bool { return r.Link == l.Key })) {
-			err = s.closeReport(ctx, idOf(l.Key.String()))
+			err = s.CloseReportOf(ctx, l.Key)
 		}
 		return changed, err
 	})

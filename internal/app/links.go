@@ -56,6 +56,7 @@ func (n *Node) openLinks(ctx context.Context) error {
 		Reserved:      n.settings.reserves,
 		Observers:     append([]link.Observer{n.resolver}, purgers...),
 		Erasers:       []link.Eraser{n.eraseTraces},
+		BeforeRevival: func(ctx context.Context, key ref.Link) error { return n.abuse.CloseReportOf(ctx, key) },
 		Limiter:       n.limiter,
 		CreateRate:    n.settings.CreateRate,
 		AnonymousRate: n.settings.AnonymousRate,

@@ -102,6 +102,11 @@ func (s *Service) replaceTombstone(ctx context.Context, tombstone, l *Link) erro
 		if err := s.erase(ctx, l.Key); err != nil {
 			return err
 		}
+		if s.config.BeforeRevival != nil {
+			if err := s.config.BeforeRevival(ctx, l.Key); err != nil {
+				return err
+			}
+		}
 		if err := s.store.Update(ctx, *l, l.creator()); err != nil {
 			return err
 		}

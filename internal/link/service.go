@@ -55,6 +55,9 @@ type Config struct {
 	Observers []Observer
 	Erasers   []Eraser // for a purged link's statistics, and what else other features keep about it
 
+	// BeforeRevival removes what outlasts a purge, but must not pass to a new link with the same alias. It may be nil.
+	BeforeRevival Eraser
+
 	Limiter       limit.Limiter // required if any rate is set
 	CreateRate    limit.Rate
 	AnonymousRate limit.Rate
