@@ -19,7 +19,7 @@ type Report struct {
 	LastAt   time.Time `json:"last_at"`
 
 	Targets []string `json:"targets" doc:"Where the link leads now: its target, then those of its rules."`
-	Status  Status   `json:"status" doc:"The link's status now."`
+	Status  Status   `json:"status,omitempty" doc:"The link's status now. Left out, and with no targets, if the link is damaged or from a newer release."`
 	Purged  bool     `json:"purged" doc:"The link is deleted for good, and its targets are erased."`
 }
 

@@ -15,7 +15,7 @@ type Share struct {
 	ShortURL  string    `json:"short_url,omitempty"`
 	Tag       string    `json:"tag,omitempty"`
 	Team      string    `json:"team"`
-	Status    string    `json:"status" enum:"active,link_gone,link_blocked,maker_removed" doc:"Only an active share opens. The others do again once the link is undeleted, moved back or reinstated, or the maker can write in the team."`
+	Status    string    `json:"status" enum:"active,link_gone,link_blocked,link_unreadable,maker_removed" doc:"Only an active share opens. The others do again once the link is undeleted, moved back, reinstated or readable, or the maker can write in the team."`
 	CreatedBy string    `json:"created_by"`
 	CreatedAt time.Time `json:"created_at"`
 	ExpiresAt time.Time `json:"expires_at,omitzero"`

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/shorthop/shorthop/internal/auth"
+	"github.com/shorthop/shorthop/internal/foundation/codec"
 	"github.com/shorthop/shorthop/internal/foundation/job"
 	"github.com/shorthop/shorthop/internal/foundation/record"
 	"github.com/shorthop/shorthop/internal/foundation/ref"
@@ -23,7 +24,8 @@ const (
 // QueuedReport is a report together with its link as that is now, which may no longer be what was reported.
 type QueuedReport struct {
 	Report
-	Current link.Link // a tombstone once the link is purged
+	Current    link.Link // a tombstone once the link is purged
+	Unreadable bool      // the link is damaged or from a newer release, so Current has only its key
 }
 
 // Reports returns the queue, with the most recently reported link first.
@@ -80,9 +82,13 @@ func (s *Service) ReportsOpened(ctx context.Context, after, upTo time.Time) ([]Q
 	return job.Map(ctx, lookupConcurrency, reports, s.withLink)
 }
 
+// withLink fails only if the store does, so that one bad link hides no other report.
 func (s *Service) withLink(ctx context.Context, report Report) (QueuedReport, error) {
 	l, err := s.links.Lookup(ctx, report.Link)
-	if errors.Is(err, link.ErrNotFound) { // a backup taken during writes can hold a report without its link
+	switch {
+	case errors.Is(err, codec.ErrUnreadable):
+		return QueuedReport{Report: report, Current: link.Link{Key: report.Link}, Unreadable: true}, nil
+	case errors.Is(err, link.ErrNotFound): // a backup taken during writes can hold a report without its link
 		l, err = link.Link{Key: report.Link, DeletedAt: report.LastAt, Purged: true}, nil
 	}
 	if l.Purged && report.URL != "" {
@@ -90,7 +96,7 @@ func (s *Service) withLink(ctx context.Context, report Report) (QueuedReport, er
 		_ = s.EraseTarget(ctx, report.Link)
 		report.URL = ""
 	}
-	return QueuedReport{report, l}, err
+	return QueuedReport{Report: report, Current: l}, err
 }
 
 // EraseTarget takes a purged link's target out of its report.

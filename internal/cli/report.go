@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 	"strings"
@@ -28,7 +29,7 @@ func (reportList) Run(ctx context.Context, std *stdio, api *client.Client) error
 			targets[i] = clip(target, 60)
 		}
 		return []string{
-			r.ID, r.ShortURL, strconv.Itoa(r.Count), formatTime(r.LastAt), string(r.Status) + when(r.Purged, ", purged"),
+			r.ID, r.ShortURL, strconv.Itoa(r.Count), formatTime(r.LastAt), cmp.Or(string(r.Status), "unreadable") + when(r.Purged, ", purged"),
 			strings.Join(targets, " "), clip(r.URL, 60), clip(strings.Join(r.Reasons, "; "), 60),
 		}
 	})

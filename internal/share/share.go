@@ -30,10 +30,11 @@ type Status string
 
 // The statuses. Each is worked out when it is asked for, so undoing its cause makes the share active again.
 const (
-	Active       Status = "active"
-	LinkGone     Status = "link_gone"     // deleted, or no longer the team's
-	LinkBlocked  Status = "link_blocked"  // taken down, or on a blocklist
-	MakerRemoved Status = "maker_removed" // disabled, or no longer able to write in the team
+	Active         Status = "active"
+	LinkGone       Status = "link_gone"       // deleted, or no longer the team's
+	LinkBlocked    Status = "link_blocked"    // taken down, or on a blocklist
+	LinkUnreadable Status = "link_unreadable" // damaged, or stored by a newer release
+	MakerRemoved   Status = "maker_removed"   // disabled, or no longer able to write in the team
 )
 
 // shareRecord is a share as it is stored.

@@ -42,9 +42,13 @@ func (h *Handler) dismissReport(ctx context.Context, actor auth.Actor, in *idPar
 }
 
 func showReport(links *link.Service, domains *domain.Registry, r abuse.QueuedReport) client.Report {
-	return client.Report{
+	shown := client.Report{
 		ID: r.ID, Code: r.Link.Code, Domain: domains.Host(r.Link.Domain), ShortURL: domains.ShortURL(r.Link),
 		URL: r.URL, Count: r.Count, Reasons: orEmpty(r.Reasons), FirstAt: r.FirstAt, LastAt: r.LastAt,
-		Targets: orEmpty(r.Current.Targets()), Status: client.Status(links.Status(&r.Current)), Purged: r.Current.Purged,
+		Targets: []string{}, Purged: r.Current.Purged,
 	}
+	if !r.Unreadable {
+		shown.Targets, shown.Status = orEmpty(r.Current.Targets()), client.Status(links.Status(&r.Current))
+	}
+	return shown
 }

@@ -26,7 +26,7 @@ func (a *App) fileReport(r *request) error {
 }
 
 type reportRow struct {
-	abuse.Report
+	abuse.QueuedReport
 	Row linkRow
 }
 
@@ -37,7 +37,7 @@ func (a *App) reportQueuePage(r *request) error {
 	}
 	queue := shortlist[reportRow]{Hidden: more}
 	for _, report := range reports {
-		queue.Rows = append(queue.Rows, reportRow{report.Report, a.row(report.Current)})
+		queue.Rows = append(queue.Rows, reportRow{report, a.row(report.Current)})
 	}
 	return r.render("reports", queue)
 }
