@@ -45,7 +45,7 @@ func (c *Client) Invitations(ctx context.Context) ([]Invitation, error) {
 	return list.Invitations, err
 }
 
-// RevokeInvitation withdraws an invitation. It is for admins.
+// RevokeInvitation revokes an invitation. It is for admins.
 func (c *Client) RevokeInvitation(ctx context.Context, id string) error {
 	return c.exec(ctx, request{method: http.MethodDelete, path: v1 + "/invitations" + segment(id)})
 }

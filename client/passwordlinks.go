@@ -41,7 +41,7 @@ func (c *Client) PasswordLinks(ctx context.Context) ([]PasswordLink, error) {
 	return list.PasswordLinks, err
 }
 
-// RevokePasswordLink withdraws a password link. It is for admins.
+// RevokePasswordLink revokes a password link. It is for admins.
 func (c *Client) RevokePasswordLink(ctx context.Context, id string) error {
 	return c.exec(ctx, request{method: http.MethodDelete, path: v1 + "/password-links" + segment(id)})
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/shorthop/shorthop/internal/testenv"
 )
 
-func TestTheFirstReleaseAndTodaysCodeWidenNoKeyOfTheOther(t *testing.T) {
+func TestVersion1AndTodaysCodeWidenNoKeyOfTheOther(t *testing.T) {
 	t.Parallel()
 	flags := []string{"--store", testenv.Postgres(t), "--base-url", "https://sho.example"}
 	old := startNode(t, settings{binary: testenv.Releases[0].Binary(t), flags: flags})

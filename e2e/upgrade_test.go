@@ -34,7 +34,7 @@ var fixtureFlags = []string{
 	"--base-url=https://sho.example", "--country-header=X-Country", "--anonymous", "--purge-after=never", "--click-retention=never",
 }
 
-// fixtureEnv holds the settings that came after the first release. Nobody signs in through the provider, so it is never called.
+// fixtureEnv holds the settings that came after version 1.0. Nobody signs in through the provider, so it is never called.
 func fixtureEnv(t *testing.T, version string) []string {
 	if version == "v1.0.0" {
 		return nil
@@ -142,7 +142,7 @@ func openFixture(t *testing.T, dataDir, version string, clicks map[string]int64)
 	return s
 }
 
-// wantReleasedLinksFound looks for a link of the fixture by what the first release did not index.
+// wantReleasedLinksFound looks for a link of the fixture by what version 1.0 did not index.
 func wantReleasedLinksFound(s *site) {
 	for _, query := range []client.LinkQuery{{Search: "inter"}, {Search: "food"}, {Search: "MENU 42"}, {ExternalID: "42"}} {
 		page := answerOf(s.t, func() (client.LinkPage, error) { return s.first("api").api().LinkPage(s.t.Context(), query) })
@@ -156,7 +156,7 @@ func wantReleasedLinksFound(s *site) {
 func feedOf(n *node) []client.Click {
 	page := answerOf(n.t, func() (client.ClickPage, error) { return n.api().ClickPage(n.t.Context(), client.PageQuery{}) })
 	for i := range page.Clicks {
-		page.Clicks[i].ExternalID = "" // It is stored with the link and compared there. The first release's feed lacks it.
+		page.Clicks[i].ExternalID = "" // It is stored with the link and compared there. Version 1.0's feed lacks it.
 	}
 	slices.SortFunc(page.Clicks, func(a, b client.Click) int { return cmp.Compare(a.ID, b.ID) })
 	return page.Clicks

@@ -43,7 +43,7 @@ func (s *Service) TakeDownAll(ctx context.Context, actor auth.Actor, user auth.U
 
 // ReinstateAll undoes [Service.TakeDownAll], and leaves the links that were taken down one by one.
 //
-// The first release did not tell the two apart. So its takedowns are undone too,
+// Version 1.0 did not tell the two apart. So its takedowns are undone too,
 // unless TakeDownAll has since been called for user, and found them already there.
 func (s *Service) ReinstateAll(ctx context.Context, actor auth.Actor, user auth.User) (int, error) {
 	if err := actor.MayAdminister(); err != nil {

@@ -120,7 +120,7 @@ func TestAReinstatementThatTimedOutCannotUndoALaterTakedown(t *testing.T) {
 	f.wantDown(t, true, l)
 }
 
-func TestTakedownsOfTheFirstReleaseCanBeReinstated(t *testing.T) {
+func TestTakedownsOfVersion1CanBeReinstated(t *testing.T) {
 	f := newFixture(t)
 	asReleased := func() link.Link {
 		l := f.newLink(t)

@@ -60,7 +60,7 @@ type Actor struct {
 	Addr       netip.Addr  // for rate limits; never stored or logged
 
 	key, session digest.Sum // the credential in use; at most one is set
-	firstRelease bool       // the key is limited only by having the first release's form; see keyteam.go
+	version1     bool       // the key is limited only by having version 1.0's form; see keyteam.go
 
 	// teams is shared between copies, and never changed. If it is nil, Team is the only one.
 	teams *Memberships

@@ -34,7 +34,7 @@ func describeKey(_ string, k keyRecord) []audit.Thing {
 }
 
 func describeInvitation(_ string, i invitationRecord) []audit.Thing {
-	if i.Taker == withdrawn {
+	if i.Taker == revoked {
 		return nil
 	}
 	return []audit.Thing{{

@@ -61,7 +61,7 @@ func (s *Service) loadKeyActor(ctx context.Context, sum digest.Sum) (Actor, erro
 	if team != ref.NoTeam {
 		actor = actor.LimitedTo(team)
 	}
-	actor.ReadOnly, actor.Until, actor.key, actor.firstRelease = key.ReadOnly, key.ExpiresAt, sum, team != key.Team
+	actor.ReadOnly, actor.Until, actor.key, actor.version1 = key.ReadOnly, key.ExpiresAt, sum, team != key.Team
 	return actor, nil
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/shorthop/shorthop/internal/foundation/ref"
 )
 
-var errSpentLink = fault.New(fault.Gone, "link_spent", "This link was already used, was withdrawn, or is too old. If you chose a password with it, sign in. Otherwise ask an admin for a new one.")
+var errSpentLink = fault.New(fault.Gone, "link_spent", "This link was already used, was revoked, or is too old. If you chose a password with it, sign in. Otherwise ask an admin for a new one.")
 
 // grant is what the token of a session or of a password link stands for. It is valid only while the
 // user's Generation is the same, so raising that ends all of the user's grants in one write.

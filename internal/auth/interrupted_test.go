@@ -60,7 +60,7 @@ func TestAnInterruptedWriteCanBeRepeated(t *testing.T) {
 			key := must(n.CreateKey(ctx, admin, auth.KeyDraft{}))
 			return func(n node) error { return n.RevokeKey(ctx, admin, key.ID) }
 		},
-		"withdraw an invitation": func(string) func(node) error {
+		"revoke an invitation": func(string) func(node) error {
 			id := must(n.Invitation(ctx, must(n.Invite(ctx, admin, auth.InvitationDraft{Role: auth.Member})).Token)).ID
 			return func(n node) error { return n.RevokeInvitation(ctx, admin, id) }
 		},
@@ -80,7 +80,7 @@ func TestAnInterruptedWriteCanBeRepeated(t *testing.T) {
 	}
 }
 
-func TestWithdrawingAnInvitationSaysWhatBecameOfIt(t *testing.T) {
+func TestRevokingAnInvitationSaysWhatBecameOfIt(t *testing.T) {
 	n, admin := started(t)
 	ctx := t.Context()
 	for write := int64(1); ; write++ {
@@ -95,10 +95,10 @@ func TestWithdrawingAnInvitationSaysWhatBecameOfIt(t *testing.T) {
 		}
 		err := n.RevokeInvitation(ctx, admin, id)
 		if said := strings.Contains(fmt.Sprint(err), name+"” has already accepted"); said != joined {
-			t.Errorf("failing at write %d: joined is %t, and withdrawing says %v", write, joined, err)
+			t.Errorf("failing at write %d: joined is %t, and revoking says %v", write, joined, err)
 		}
 		wantKind(t, "accepting it afterwards", errOf(n.Accept(ctx, token, name, goodPassword)), fault.Gone)
-		wantKind(t, "withdrawing it again", n.RevokeInvitation(ctx, admin, id), fault.Gone)
+		wantKind(t, "revoking it again", n.RevokeInvitation(ctx, admin, id), fault.Gone)
 		if !store.down.Load() {
 			return
 		}

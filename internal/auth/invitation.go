@@ -21,14 +21,14 @@ const JoinPath = "/-/join"
 const (
 	invitationLife = 7 * 24 * time.Hour
 
-	// withdrawn is the Taker of an invitation that nobody can accept any more.
-	withdrawn ref.User = -1
+	// revoked is the Taker of an invitation that nobody can accept any more.
+	revoked ref.User = -1
 )
 
 var (
 	notePattern = regexp.MustCompile(`^[^\p{Cc}]{0,200}$`)
 
-	errInvitationClosed = fault.New(fault.Gone, "invitation_closed", "This invitation was no longer open, so nothing was withdrawn.")
+	errInvitationClosed = fault.New(fault.Gone, "invitation_closed", "This invitation was no longer open, so nothing was revoked.")
 )
 
 // Invitation lets one person make an account, while the admin who sent it is one.
@@ -63,7 +63,7 @@ func (i Invitation) handout() handout { return handout{Kind: kindInvitation, ID:
 type invitationRecord struct {
 	Invitation
 	Digest digest.Sum `cbor:"10,keyasint"`
-	Taker  ref.User   `cbor:"11,keyasint,omitempty"` // the only account that it can still make, once someone has begun to accept it; or withdrawn
+	Taker  ref.User   `cbor:"11,keyasint,omitempty"` // the only account that it can still make, once someone has begun to accept it; or revoked
 }
 
 // Invite makes an invitation that holds for a week.
@@ -167,7 +167,7 @@ func (s *Service) Invitation(ctx context.Context, token string) (Invitation, err
 
 // isOpen reports whether a stored invitation can still make an account.
 func (s *Service) isOpen(ctx context.Context, i invitationRecord) (bool, error) {
-	if i.Taker == withdrawn {
+	if i.Taker == revoked {
 		return false, nil
 	}
 	if i.Taker != 0 {
@@ -178,7 +178,7 @@ func (s *Service) isOpen(ctx context.Context, i invitationRecord) (bool, error) 
 	return s.isAdmin(ctx, i.InvitedBy)
 }
 
-// RevokeInvitation withdraws an invitation. If it comes too late, its Gone error says what happened instead.
+// RevokeInvitation revokes an invitation. If it comes too late, its Gone error says what happened instead.
 func (s *Service) RevokeInvitation(ctx context.Context, actor Actor, id string) error {
 	if err := actor.MayAdminister(); err != nil {
 		return err
@@ -188,14 +188,14 @@ func (s *Service) RevokeInvitation(ctx context.Context, actor Actor, id string) 
 	}
 	// This conditional write decides a race with an accept, which a deletion could not.
 	i, err := s.invitations.Update(ctx, id, func(i *invitationRecord) error {
-		i.Taker = cmp.Or(i.Taker, withdrawn)
+		i.Taker = cmp.Or(i.Taker, revoked)
 		return nil
 	})
 	switch {
 	case errors.Is(err, record.ErrNotFound):
 	case err != nil:
 		return err
-	case i.Taker == withdrawn:
+	case i.Taker == revoked:
 		s.cleanUp(ctx, func(ctx context.Context) error { return s.revoke(ctx, i.handout()) })
 		return nil
 	default:

@@ -9,11 +9,11 @@ import (
 	"github.com/shorthop/shorthop/internal/foundation/ref"
 )
 
-// A key is stored in one of three ways, so that a node of the first release never gives it more rights than this one does:
+// A key is stored in one of three ways, so that a node of version 1.0 never gives it more rights than this one does:
 //
-//   - A key that is limited to a team names it. The first release cannot read the field, and refuses the key.
-//   - A key for all of its user's teams has a row in allTeamKeys, and so stays readable to the first release.
-//   - A key with neither is as the first release made them, and may have been made by it during an upgrade.
+//   - A key that is limited to a team names it. Version 1.0 cannot read the field, and refuses the key.
+//   - A key for all of its user's teams has a row in allTeamKeys, and so stays readable to version 1.0.
+//   - A key with neither is as version 1.0 made them, and may have been made by it during an upgrade.
 //     It is an admin's while its user is an admin, and otherwise limited to the user's first team.
 
 var errWiderKey = fault.New(fault.Forbidden, "other_team", "This key is limited to one team, and that one reaches others.")
@@ -31,10 +31,10 @@ func (s *Service) keyTeam(ctx context.Context, owner userRecord, key Key) (ref.T
 }
 
 // newKeyTeam returns the Team to store in a key that actor makes for owner. With no name, it is
-// that of the actor's own key as it is stored, so a key of the first release makes one like itself.
+// that of the actor's own key as it is stored, so a key of version 1.0 makes one like itself.
 func (s *Service) newKeyTeam(ctx context.Context, actor Actor, owner userRecord, name string) (ref.Team, error) {
 	if name == "" {
-		if actor.firstRelease || !actor.Limited {
+		if actor.version1 || !actor.Limited {
 			return ref.NoTeam, nil
 		}
 		return actor.Team, nil

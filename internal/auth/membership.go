@@ -67,7 +67,7 @@ func (u userRecord) memberships() Memberships {
 	return soleMembership(u.Team, u.Role)
 }
 
-// firstTeam is the team that the user was made in, and the only one that the first release knew them in.
+// firstTeam is the team that the user was made in, and the only one that version 1.0 knew them in.
 func (u userRecord) firstTeam() ref.Team { return cmp.Or(u.FirstTeam, u.Team) }
 
 // setRights is the only writer of a stored user's role and teams, and keeps them in agreement.

@@ -164,20 +164,20 @@ func TestALimitedKeyReachesOneTeamAndMakesNoWiderKey(t *testing.T) {
 	n.wantRights("after removal", limited, "")
 }
 
-// firstRelease stores keys as the first release did.
-type firstRelease struct{ record.Store }
+// version1 stores keys as version 1.0 did.
+type version1 struct{ record.Store }
 
-func (s firstRelease) Put(ctx context.Context, r record.Record, over int64) error {
+func (s version1) Put(ctx context.Context, r record.Record, over int64) error {
 	if r.Bucket.Name == "all-team-keys" {
 		return nil
 	}
 	return s.Store.Put(ctx, r, over)
 }
 
-func TestAKeyOfTheFirstReleaseKeepsToTheTeamThatItHad(t *testing.T) {
+func TestAKeyOfVersion1KeepsToTheTeamThatItHad(t *testing.T) {
 	n, admin, sam := withTeams(t)
 	ctx := t.Context()
-	old := must(newNode(t, firstRelease{n.store}).CreateKey(ctx, admin, auth.KeyDraft{User: "sam"})).Secret
+	old := must(newNode(t, version1{n.store}).CreateKey(ctx, admin, auth.KeyDraft{User: "sam"})).Secret
 	if keys := must(n.Keys(ctx, n.actor(old), "")); len(keys) != 2 || keys[0].Team != ref.NoTeam || keys[1].Team != n.actor(sam).Team {
 		t.Errorf("while sam has one team, it sees %v", keys)
 	}
@@ -195,7 +195,7 @@ func TestAKeyOfTheFirstReleaseKeepsToTheTeamThatItHad(t *testing.T) {
 	n.wantRights("a new key", sam, "*b:write")
 }
 
-func TestTheFirstReleaseReadsOnlyWhatItWouldNotWiden(t *testing.T) {
+func TestVersion1ReadsOnlyWhatItWouldNotWiden(t *testing.T) {
 	n, admin, sam := withTeams(t)
 	ctx, id := t.Context(), fmt.Sprintf("%012d", n.actor(sam).User)
 	// It refuses a record with a field that it does not know.

@@ -18,7 +18,7 @@ const PasswordPath = "/-/password"
 const passwordLinkLife = 24 * time.Hour
 
 var errPasswordLinkClosed = fault.New(fault.Gone, "password_link_closed",
-	"This password link was no longer open, so nothing was withdrawn. It may have been used.")
+	"This password link was no longer open, so nothing was revoked. It may have been used.")
 
 // PasswordLink lets a user set their password, once and within a day, while the admin who made it is one.
 type PasswordLink struct {
@@ -95,7 +95,7 @@ func (s *Service) PasswordLinks(ctx context.Context, actor Actor) ([]PasswordLin
 	return links, err
 }
 
-// RevokePasswordLink withdraws a password link, or returns a Gone error if it no longer works.
+// RevokePasswordLink revokes a password link, or returns a Gone error if it no longer works.
 func (s *Service) RevokePasswordLink(ctx context.Context, actor Actor, id string) error {
 	if err := actor.MayAdminister(); err != nil {
 		return err

@@ -17,21 +17,21 @@ func TestOnlyPasswordLinksThatWorkAreListed(t *testing.T) {
 			t.Errorf("%s, the list is %+v; want %+v", when, got, links)
 		}
 	}
-	withdrawn := must(n.CreatePasswordLink(ctx, deputy, "person"))
-	want("with one link", auth.PasswordLink{ID: withdrawn.ID, User: must(n.User(ctx, admin, "person")).ID, CreatedBy: deputy.User, ExpiresAt: withdrawn.ExpiresAt})
+	revoked := must(n.CreatePasswordLink(ctx, deputy, "person"))
+	want("with one link", auth.PasswordLink{ID: revoked.ID, User: must(n.User(ctx, admin, "person")).ID, CreatedBy: deputy.User, ExpiresAt: revoked.ExpiresAt})
 
 	used := must(n.CreatePasswordLink(ctx, admin, "person"))
-	for _, id := range []string{"", withdrawn.ID[:2], n.addUser(auth.UserDraft{Name: "bot"}).ID} {
-		wantKind(t, "withdrawing "+id, n.RevokePasswordLink(ctx, admin, id), fault.Gone)
+	for _, id := range []string{"", revoked.ID[:2], n.addUser(auth.UserDraft{Name: "bot"}).ID} {
+		wantKind(t, "revoking "+id, n.RevokePasswordLink(ctx, admin, id), fault.Gone)
 	}
-	if err := n.RevokePasswordLink(ctx, admin, withdrawn.ID); err != nil {
+	if err := n.RevokePasswordLink(ctx, admin, revoked.ID); err != nil {
 		t.Fatal(err)
 	}
-	wantKind(t, "using a withdrawn link", errOf(n.SetPassword(ctx, withdrawn.Token, goodPassword)), fault.Gone)
-	want("after withdrawing one", used.PasswordLink)
+	wantKind(t, "using a revoked link", errOf(n.SetPassword(ctx, revoked.Token, goodPassword)), fault.Gone)
+	want("after revoking one", used.PasswordLink)
 
 	must(n.CreatePasswordLink(ctx, admin, "person"))
 	must(n.SetPassword(ctx, used.Token, goodPassword))
 	want("once the password is set")
-	wantKind(t, "withdrawing a used link", n.RevokePasswordLink(ctx, admin, used.ID), fault.Gone)
+	wantKind(t, "revoking a used link", n.RevokePasswordLink(ctx, admin, used.ID), fault.Gone)
 }

@@ -128,7 +128,7 @@ func TestWhatEndsAnInvitation(t *testing.T) {
 			inviter auth.Actor
 			end     func(auth.Invitation) error
 		}{
-			{"withdrawing it", admin, func(i auth.Invitation) error { return n.RevokeInvitation(ctx, admin, i.ID) }},
+			{"revoking it", admin, func(i auth.Invitation) error { return n.RevokeInvitation(ctx, admin, i.ID) }},
 			{"a week", admin, func(auth.Invitation) error { time.Sleep(7 * 24 * time.Hour); return nil }},
 			{"demoting its sender", deputy, func(auth.Invitation) error {
 				return errOf(n.EditUser(ctx, admin, "deputy", auth.UserPatch{Role: new(auth.Member)}))

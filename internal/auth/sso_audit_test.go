@@ -66,7 +66,7 @@ func TestSingleSignOnsAndJoinsAreInTheAuditLog(t *testing.T) {
 func TestInvitationsAndPasswordLinksAreInTheAuditLog(t *testing.T) {
 	n, admin := started(t)
 	ctx := audit.By(t.Context(), admin.User)
-	n.wantRecorded("making and withdrawing one of each", func() {
+	n.wantRecorded("making and revoking one of each", func() {
 		invitation, link := must(n.Invite(ctx, admin, auth.InvitationDraft{})), must(n.CreatePasswordLink(ctx, admin, auth.AdminName))
 		if err := errors.Join(n.RevokeInvitation(ctx, admin, invitation.ID), n.RevokePasswordLink(ctx, admin, link.ID)); err != nil {
 			t.Fatal(err)

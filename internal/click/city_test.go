@@ -76,7 +76,7 @@ func TestCitiesNeedADatabaseThatHasThem(t *testing.T) {
 
 func TestOnlyAScanHasASource(t *testing.T) {
 	if c, batch := clickFrom(t, click.RecorderConfig{}, "192.0.2.1"); c.Source != "" || batch.HasNamedDimensions() {
-		t.Errorf("the first release could not read the batch of %+v", c)
+		t.Errorf("version 1.0 could not read the batch of %+v", c)
 	}
 	if c, _ := clickFrom(t, click.RecorderConfig{}, "192.0.2.1", func(v *click.Visit) { v.Scanned = true }); c.Source != "qr" {
 		t.Errorf("got %+v", c)

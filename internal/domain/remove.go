@@ -75,7 +75,7 @@ func (s *Service) Remove(ctx context.Context, actor auth.Actor, host string) err
 		return err
 	}
 	inUse := known.Value == used
-	if known.Version == 0 { // the first release marked no domain as used
+	if known.Version == 0 { // version 1.0 marked no domain as used
 		if inUse, err = s.links.AnyOn(ctx, domain.ID); err != nil {
 			return err
 		}

@@ -87,7 +87,7 @@ func (s *Service) revokeClaim(ctx context.Context, key ref.Link) error {
 	}
 }
 
-// insertPlaceholder stores what nodes of the first release read as a tombstone.
+// insertPlaceholder stores what nodes of version 1.0 read as a tombstone.
 func (s *Service) insertPlaceholder(ctx context.Context, key ref.Link) error {
 	now := s.storedNow()
 	stored, err := s.store.Insert(ctx, []Link{{Key: key, Version: 1, Origin: Placeholder, CreatedAt: now, UpdatedAt: now, DeletedAt: now, Purged: true}})

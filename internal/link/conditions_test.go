@@ -81,8 +81,8 @@ func TestABadConditionNamesItsPlace(t *testing.T) {
 	}
 }
 
-// firstRelease has the fields that a node of that release can read of the links in the test below.
-type firstRelease struct {
+// version1 has the fields that a node of version 1.0 can read of the links in the test below.
+type version1 struct {
 	URL   string `cbor:"1,keyasint"`
 	Rules []struct {
 		Name    string   `cbor:"1,keyasint"`
@@ -91,14 +91,14 @@ type firstRelease struct {
 	} `cbor:"18,keyasint"`
 }
 
-func TestTheFirstReleaseRefusesOnlyTheRulesThatItWouldMisread(t *testing.T) {
+func TestVersion1RefusesOnlyTheRulesThatItWouldMisread(t *testing.T) {
 	for i, rule := range []link.Rule{
 		{}, {Browsers: []string{"safari"}}, {Cities: []string{"Paris"}}, {Networks: []string{"192.0.2.0/24"}},
 		{Query: []link.Parameter{{Name: "a"}}}, {After: noon}, {Before: noon},
 	} {
 		rule.Systems = []string{"ios"}
 		l := link.Link{Version: 1, Options: withRule(rule).Options}
-		if err := codec.Format(1).Decode(l.Encode(), &firstRelease{}); errors.Is(err, codec.ErrUnreadable) != (i > 0) {
+		if err := codec.Format(1).Decode(l.Encode(), &version1{}); errors.Is(err, codec.ErrUnreadable) != (i > 0) {
 			t.Errorf("%+v: %v", rule, err)
 		}
 	}

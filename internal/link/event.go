@@ -59,7 +59,7 @@ type Author int64
 
 // The authors that are no user.
 const (
-	// UnknownAuthor marks what a node of the first release changed. Such an event can sum up several changes.
+	// UnknownAuthor marks what a node of version 1.0 changed. Such an event can sum up several changes.
 	UnknownAuthor   Author = 0
 	SystemAuthor    Author = -1
 	AnonymousAuthor Author = -2

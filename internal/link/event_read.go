@@ -84,7 +84,7 @@ func (s *Service) revisionsOf(ctx context.Context, current Link, upTo int64, lim
 			return nil, err
 		}
 	}
-	// The current version has no stored revision if the link was never updated, or if a node of the first release wrote it.
+	// The current version has no stored revision if the link was never updated, or if a node of version 1.0 wrote it.
 	if upTo == current.Version && (len(revisions) == 0 || revisions[0].Version < upTo) {
 		revisions = slices.Insert(revisions, 0, NewRevision(current, UnknownAuthor))
 	}

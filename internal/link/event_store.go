@@ -76,7 +76,7 @@ type LogRow struct {
 // History is what a [Store] keeps for events: each link's revisions, and a log of the versions that were stored.
 //
 // Unlike the [ChangeLog], its log includes inserts, and names each stored version exactly once and no other.
-// A link's versions come in order. Nodes of the first release write neither revisions nor this log.
+// A link's versions come in order. Nodes of version 1.0 write neither revisions nor this log.
 type History interface {
 	// Revisions returns up to limit revisions of a link, from version upTo down: those that
 	// [Store.Update] replaced or wrote. Their versions can have gaps.

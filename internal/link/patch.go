@@ -19,7 +19,7 @@ type Patch struct {
 	// These apply to the tags that the link has when the change is stored. A tag that is in both stays.
 	AddTags, RemoveTags []string
 
-	// AnyRelease says that the patch may come from a program that knows only the first release's rules.
+	// AnyRelease says that the patch may come from a program that knows only version 1.0's rules.
 	AnyRelease bool
 
 	ifVersion int64 // the only version that it applies to; 0 for any

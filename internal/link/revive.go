@@ -52,7 +52,7 @@ func (s *Service) mayRevive(ctx context.Context, actor auth.Actor, l *Link, team
 	case !l.Purged:
 		return nil
 	}
-	// A tombstone from the first release does not say that its link was taken down, but a revision may.
+	// A tombstone from version 1.0 does not say that its link was taken down, but a revision may.
 	last, err := s.store.History().Revisions(ctx, l.Key, l.Version-1, 1)
 	if err == nil && len(last) > 0 && last[0].Block == TakenDown {
 		return errWasTakenDown

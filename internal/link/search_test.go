@@ -122,7 +122,7 @@ func TestThePrefilterPassesEveryPartOfALink(t *testing.T) {
 }
 
 // The index of a released SQLite store holds exactly these.
-func TestTheWordsOfTheFirstReleaseStayAsTheyWere(t *testing.T) {
+func TestTheWordsOfVersion1StayAsTheyWere(t *testing.T) {
 	l := link.Link{Options: link.Options{URL: "https://www.xn--bcher-kva.example/a%20b%", Title: "Größe ﬁ™", Tags: []string{"tag"}}}
 	if got, want := l.WordsV1(), []string{"grösse", "fi", "xn", "bcher", "kva", "example", "a", "20b"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

@@ -216,7 +216,7 @@ func TestALimitIsExactOnNodesWhoseWritesFailAtRandom(t *testing.T) {
 	})
 }
 
-func TestNodesOfTheFirstReleaseCanShareTheCounter(t *testing.T) {
+func TestNodesOfVersion1CanShareTheCounter(t *testing.T) {
 	onEveryStore(t, func(t *testing.T, s *linktest.Fixture) {
 		node, faults := faultyNode(s)
 		l := limited(t, s, 5)

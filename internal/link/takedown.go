@@ -17,7 +17,7 @@ const maxReasonBytes = 500
 var takedownBucket = record.Bucket{Name: "takedowns"}
 
 // A takedown says how a link was last taken down. It is written before the link, and kept apart
-// from it, since nodes of the first release cannot read a link with a field that they do not know.
+// from it, since nodes of version 1.0 cannot read a link with a field that they do not know.
 type takedown struct {
 	Version int64  `cbor:"1,keyasint"` // of the link, once it is taken down
 	InBulk  bool   `cbor:"2,keyasint,omitempty"`
@@ -93,7 +93,7 @@ func (s *Service) TakeDownInBulk(ctx context.Context, actor auth.Actor, key ref.
 }
 
 // ReinstateInBulk undoes [Service.TakeDownInBulk], and reports whether it did. It leaves a link that was
-// taken down by itself, or imported so. The first release did not note how it took a link down,
+// taken down by itself, or imported so. Version 1.0 did not note how it took a link down,
 // so the caller says whether such takedowns are undone.
 func (s *Service) ReinstateInBulk(ctx context.Context, actor auth.Actor, key ref.Link, unnoted bool) (bool, error) {
 	return s.changeInBulk(ctx, actor, key, func(l *Link) error {

@@ -51,7 +51,7 @@ type token struct {
 	User   ref.User `cbor:"1,keyasint,omitempty"`
 	Secret string   `cbor:"2,keyasint,omitempty"`
 	// Team is the only one that the token reaches. It is left out for the user's first
-	// team, as the first release did, whose nodes cannot read a token that has it.
+	// team, as version 1.0 did, whose nodes cannot read a token that has it.
 	Team ref.Team `cbor:"3,keyasint,omitempty"`
 }
 

@@ -19,9 +19,9 @@ import (
 type EventStore struct {
 	Links   link.Store
 	Records record.Store
-	// UpdateAsFirstRelease stores a link's next version with no revision and no entry in the event log.
+	// UpdateAsVersion1 stores a link's next version with no revision and no entry in the event log.
 	// It need not keep up the search index.
-	UpdateAsFirstRelease func(link.Link) error
+	UpdateAsVersion1 func(link.Link) error
 	// FailInside makes the steps within a write fail at random, or no longer. It is nil if writes are atomic.
 	FailInside func(on bool)
 }
@@ -32,7 +32,7 @@ func Events(t *testing.T, open func(*testing.T) EventStore) {
 		"each change has its type, author and fields": eventsTellOfChanges,
 		"only what is newly stored is followed":       eventsFollowNewLinksOnly,
 		"a purge erases targets":                      eventsAreErasedByAPurge,
-		"changes by the first release are summed up":  eventsBridgeGaps,
+		"changes by version 1.0 are summed up":        eventsBridgeGaps,
 		"a position from before the log is lost":      eventsReportLoss,
 		"the log is read backwards in pages":          eventsAreReadBackwards,
 		"what is restored is read and not followed":   eventsAreRestored,
@@ -242,7 +242,7 @@ func eventsBridgeGaps(t *testing.T, s EventStore) {
 	l = editLink(t, links, l.Key, link.Patch{Password: new("")})
 	for range 2 {
 		l.Version, l.MaxClicks = l.Version+1, l.MaxClicks+10
-		wantNoError(t, s.UpdateAsFirstRelease(l))
+		wantNoError(t, s.UpdateAsVersion1(l))
 	}
 	gap := historyOf(t, links, l.Key)
 	wantSame(t, "the gap's author", gap[len(gap)-1].By, link.UnknownAuthor)

@@ -6,7 +6,7 @@ import (
 	"github.com/shorthop/shorthop/internal/link"
 )
 
-// PutAsFirstRelease replaces a link's item with one that names no author and no entry.
-func (s *Store) PutAsFirstRelease(ctx context.Context, l link.Link) error {
+// PutAsVersion1 replaces a link's item with one that names no author and no entry.
+func (s *Store) PutAsVersion1(ctx context.Context, l link.Link) error {
 	return s.table.put(ctx, linkItem(&l), "attribute_exists(pk)", nil)
 }

@@ -25,7 +25,7 @@ func TestEvents(t *testing.T) {
 		store := open(t, p.url)
 		return backendtest.EventStore{
 			Links: store.Links(), Records: store.Records(), FailInside: p.failAtRandom,
-			UpdateAsFirstRelease: func(l link.Link) error { return store.PutAsFirstRelease(t.Context(), l) },
+			UpdateAsVersion1: func(l link.Link) error { return store.PutAsVersion1(t.Context(), l) },
 		}
 	})
 }

@@ -40,7 +40,7 @@ func TestCitusRecordStore(t *testing.T) {
 	backendtest.RecordStore(t, func(t *testing.T) record.Store { return openStore(t, testenv.Citus(t).URL()).Records() })
 }
 
-func TestCitusDistributesAndReindexesLinksOfTheFirstRelease(t *testing.T) {
+func TestCitusDistributesAndReindexesLinksOfVersion1(t *testing.T) {
 	testReindexing(t, testenv.Citus(t).URL())
 }
 

@@ -16,7 +16,7 @@ func TestEvents(t *testing.T) {
 func openEventStore(t *testing.T, url string) backendtest.EventStore {
 	t.Helper()
 	store := openStore(t, url)
-	return backendtest.EventStore{Links: store.Links(), Records: store.Records(), UpdateAsFirstRelease: func(l link.Link) error {
+	return backendtest.EventStore{Links: store.Links(), Records: store.Records(), UpdateAsVersion1: func(l link.Link) error {
 		_, err := connect(t, url).Exec(t.Context(), `UPDATE links SET version = $1, body = $2 WHERE code = $3`, l.Version, l.Encode(), []byte(l.Key.Code))
 		return err
 	}}

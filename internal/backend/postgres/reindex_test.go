@@ -13,7 +13,7 @@ import (
 	"github.com/shorthop/shorthop/internal/testenv/daemon"
 )
 
-func TestLinksOfTheFirstReleaseAreReindexed(t *testing.T) { testReindexing(t, testenv.Postgres(t)) }
+func TestLinksOfVersion1AreReindexed(t *testing.T) { testReindexing(t, testenv.Postgres(t)) }
 
 func testReindexing(t *testing.T, url string) {
 	check := func(_ any, err error) {
@@ -46,7 +46,7 @@ func testReindexing(t *testing.T, url string) {
 		return store
 	})
 
-	// A node of the first release goes on writing after the first pass, and an hour goes by.
+	// A node of version 1.0 goes on writing after the first pass, and an hour goes by.
 	late.Key.Code = "late"
 	insertV1(late)
 	check(db.ExecContext(t.Context(), `UPDATE reindex_passes SET due = due - interval '1 hour'`))

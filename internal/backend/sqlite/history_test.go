@@ -11,7 +11,7 @@ import (
 func TestEvents(t *testing.T) {
 	backendtest.Events(t, func(t *testing.T) backendtest.EventStore {
 		store, file := openWithFile(t)
-		return backendtest.EventStore{Links: store.Links(), Records: store.Records(), UpdateAsFirstRelease: func(l link.Link) error {
+		return backendtest.EventStore{Links: store.Links(), Records: store.Records(), UpdateAsVersion1: func(l link.Link) error {
 			_, err := file.ExecContext(t.Context(), `UPDATE links SET body = ? WHERE code = ?`, l.Encode(), l.Key.Code)
 			return err
 		}}

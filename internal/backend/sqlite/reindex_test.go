@@ -16,7 +16,7 @@ import (
 	"github.com/shorthop/shorthop/internal/link"
 )
 
-func TestLinksOfTheFirstReleaseAreReindexed(t *testing.T) {
+func TestLinksOfVersion1AreReindexed(t *testing.T) {
 	check := func(_ any, err error) {
 		t.Helper()
 		if err != nil {

@@ -41,7 +41,7 @@ func TestADomainKeepsWhatARequestDoesNotName(t *testing.T) {
 	equal(t, made, want)
 	equal(t, must(member(t, s, "acme").Domain(ctx, "go.example"))(t), want)
 
-	// These two are all that the first release's client can send.
+	// These two are all that version 1.0's client can send.
 	equal(t, decode[client.Domain](t, send(t, s, s.AdminKey, patchDomain, `{"root_url": null, "not_found_url": null}`), 200), want)
 	check(t, s.Admin.RetireDomain(ctx, "go.example"))
 	equal(t, decode[client.Domain](t, send(t, s, s.AdminKey, "POST /api/v1/domains", `{"host": "go.example"}`), 201), want)

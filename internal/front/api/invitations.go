@@ -20,7 +20,7 @@ func (h *Handler) invitationRoutes() {
 		about: "For admins. Those that are still open, oldest first, without their addresses.",
 	}, h.listInvitations)
 	handle(h, route{
-		id: "revokeInvitation", pattern: "DELETE /api/v1/invitations/{id}", tag: tagAccess, summary: "Withdraw an invitation",
+		id: "revokeInvitation", pattern: "DELETE /api/v1/invitations/{id}", tag: tagAccess, summary: "Revoke an invitation",
 		about: "For admins. If it is no longer open, the answer is 410, and names whoever accepted it.", fails: []int{http.StatusGone},
 	}, h.revokeInvitation)
 }

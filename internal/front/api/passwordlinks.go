@@ -20,7 +20,7 @@ func (h *Handler) passwordLinkRoutes() {
 		about: "For admins. Those that still work, oldest first, without their addresses.",
 	}, h.listPasswordLinks)
 	handle(h, route{
-		id: "revokePasswordLink", pattern: "DELETE /api/v1/password-links/{id}", tag: tagAccess, summary: "Withdraw a password link",
+		id: "revokePasswordLink", pattern: "DELETE /api/v1/password-links/{id}", tag: tagAccess, summary: "Revoke a password link",
 		about: "For admins. If it no longer works, the answer is 410.", fails: []int{http.StatusGone},
 	}, h.revokePasswordLink)
 }

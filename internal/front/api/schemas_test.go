@@ -8,7 +8,7 @@ import (
 	"github.com/shorthop/shorthop/internal/front/api/apitest"
 )
 
-func TestOnlyTheEnumsOfRequestsAndOfTheFirstReleaseAreClosed(t *testing.T) {
+func TestOnlyTheEnumsOfRequestsAndOfVersion1AreClosed(t *testing.T) {
 	t.Parallel()
 	var doc struct {
 		Components struct {

@@ -20,7 +20,7 @@ import (
 const aboutFilters = "Each dimension, such as country, is also a filter, and several combine. Its value is a name as its breakdown " +
 	"gives it, such as DE or (unknown). A filter reaches as far back as single clicks are kept."
 
-// monthlyType is that of an answer by the month. The first release promised that the interval of a plain
+// monthlyType is that of an answer by the month. Version 1.0 promised that the interval of a plain
 // JSON answer is "day" or "hour", so this one has a type and a schema of its own.
 const monthlyType = jsonType + "; interval=month"
 

@@ -32,7 +32,7 @@ type visitID uint64
 // A clickCounter is the stored count of one link's spent clicks. It also remembers who spent the
 // latest, so that a write whose outcome was not known can be found and undone.
 //
-// The record's version rises by one for each click, and never falls. Nodes of the first release
+// The record's version rises by one for each click, and never falls. Nodes of version 1.0
 // add to the version and ignore the value, so they can count too many clicks but never too few.
 type clickCounter struct {
 	key     ref.Link

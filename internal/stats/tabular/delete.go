@@ -46,7 +46,7 @@ func (s *Store) Erase(ctx context.Context, link ref.Link) error {
 		if err != nil {
 			return err
 		}
-		// A link that the first release erased has no rollups left, and still needs the mark.
+		// A link that version 1.0 erased has no rollups left, and still needs the mark.
 		totals, err := readTotals(w, []ref.Link{link})
 		if err != nil || days == 0 && !totals[0].erased {
 			return err

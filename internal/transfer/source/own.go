@@ -12,7 +12,7 @@ import (
 // This file has the spellings that an export and its reader must agree on.
 
 // ExportVersion is in every row of an export. It goes up only when a reader that ignores
-// the columns it does not know would misread a link. The first release wrote none.
+// the columns it does not know would misread a link. Version 1.0 wrote none.
 const ExportVersion = 1
 
 var originNames = map[string]link.Origin{"generated": link.Generated, "unguessable": link.Unguessable, "alias": link.Alias}
