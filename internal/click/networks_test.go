@@ -71,7 +71,7 @@ func TestNetworksAreReadAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
-func TestAFileThatIsNoListOfNetworksIsRefused(t *testing.T) {
+func TestAFileThatIsNoListOfNetworksIsRefusedAtScale(t *testing.T) {
 	for content, cause := range map[string]string{
 		"# hosts\nexample.com\n192.0.2.0/33\n": "line 2",
 		strings.Repeat("::1\n", 500_001):       "more than 500000 entries",

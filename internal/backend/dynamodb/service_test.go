@@ -76,7 +76,7 @@ func TestACreateIsOneWriteAndALogEntry(t *testing.T) {
 	}
 }
 
-func TestTenThousandCreatesTouchTheCounterAtMostTwice(t *testing.T) {
+func TestTenThousandCreatesTouchTheCounterAtMostTwiceAtScale(t *testing.T) {
 	p := newProxy(t)
 	store := open(t, p.url)
 	p.set(func(c call) fate {

@@ -122,7 +122,7 @@ func wantLinks(t *testing.T, stores backup.Stores, drafts []link.Draft) {
 	}
 }
 
-func TestAnImportGoesOnWhileAThirdOfItsWritesAreThrottled(t *testing.T) {
+func TestAnImportGoesOnWhileAThirdOfItsWritesAreThrottledAtScale(t *testing.T) {
 	const rows, aliasEvery, limitedEvery = 20_000, 19, 190
 	p := newProxy(t)
 	stores := guardedStores(t, open(t, p.url))

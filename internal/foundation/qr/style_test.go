@@ -39,7 +39,7 @@ func wantScans(t *testing.T, text string, size int, style qr.Style) {
 	}
 }
 
-func TestEveryStyleDecodesAtItsSmallestSize(t *testing.T) {
+func TestEveryStyleDecodesAtItsSmallestSizeAtScale(t *testing.T) {
 	testenv.SkipIfShort(t, "it scans 160 images")
 	for i, text := range urls {
 		for j, logo := range logos {
@@ -58,7 +58,7 @@ func TestEveryStyleDecodesAtItsSmallestSize(t *testing.T) {
 	}
 }
 
-func TestAnyStyleThatIsAcceptedDecodesAtAnySize(t *testing.T) {
+func TestAnyStyleThatIsAcceptedDecodesAtAnySizeAtScale(t *testing.T) {
 	testenv.SkipIfShort(t, "it scans 120 images")
 	random := rand.New(rand.NewPCG(19, 1))
 	pick := func() rgb.Color {
@@ -74,7 +74,7 @@ func TestAnyStyleThatIsAcceptedDecodesAtAnySize(t *testing.T) {
 	}
 }
 
-func TestTheLeastContrastDecodesWithLargeModules(t *testing.T) {
+func TestTheLeastContrastDecodesWithLargeModulesAtScale(t *testing.T) {
 	testenv.SkipIfShort(t, "it scans large images")
 	for margin, colors := range [][2]string{{"000", "666"}, {"7e7e7e", "fff"}, {"646464", "ccc"}} {
 		style := must(qr.ParseStyle(colors[0], colors[1], margin))

@@ -32,7 +32,7 @@ func (c crowded) Scan(table Table, _ []Span, limit int, visit func(Row) error) (
 	return err
 }
 
-func TestARecountGivesUpAmongTooManyClicksOfOtherLinks(t *testing.T) {
+func TestARecountGivesUpAmongTooManyClicksOfOtherLinksAtScale(t *testing.T) {
 	at, quiet := time.Date(2026, 3, 20, 0, 0, 0, 0, time.UTC), ref.Link{Code: "quiet"}
 	rollup := stats.Rollup{Link: quiet, Day: stats.DayOf(at)}
 	rollup.Add(&click.Click{At: at})

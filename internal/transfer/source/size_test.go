@@ -20,7 +20,7 @@ func numbered(format string, n int) string {
 	return text.String()
 }
 
-func TestAWorkbookThatExpandsSaysSo(t *testing.T) {
+func TestAWorkbookThatExpandsSaysSoAtScale(t *testing.T) {
 	testenv.SkipIfShort(t, "unpacks a huge workbook")
 	const sheet = "xl/worksheets/sheet2.xml"
 	long := strings.Repeat("x", 30_000)
@@ -36,7 +36,7 @@ func TestAWorkbookThatExpandsSaysSo(t *testing.T) {
 	}
 }
 
-func TestNoFileExpandsInMemory(t *testing.T) {
+func TestNoFileExpandsInMemoryAtScale(t *testing.T) {
 	testenv.SkipIfShort(t, "reads many large files")
 	const (
 		allowed    = 64 << 20
