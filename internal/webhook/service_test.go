@@ -81,7 +81,7 @@ func TestTheURLAndTheSecretStayWithThoseWhoCanChangeTheHook(t *testing.T) {
 	}
 	all := shown + string(must(json.Marshal(events))) + s.Log()
 	for _, secret := range []string{"path-token", r.Secret[len("whsec_"):], replaced.Secret[len("whsec_"):]} {
-		if strings.Contains(all, secret) || !strings.Contains(shown, `"status":404`) {
+		if strings.Contains(all, secret) || !strings.Contains(shown, `"response_status":404`) {
 			t.Errorf("looking for %s in %s", secret, all)
 		}
 	}
