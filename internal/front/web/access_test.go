@@ -219,6 +219,7 @@ func accessTable(s *site) []attempt {
 }
 
 func TestOnlyAdminsReachAnotherTeamAndViewersChangeNothing(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{sso: true})
 	table := accessTable(s)
 	visitors := map[string]*visitor{stranger: s.stranger()}

@@ -87,6 +87,7 @@ func TestAQRDownloadIsNamedAfterItsCode(t *testing.T) {
 }
 
 func TestABrandAndAStyledQRCodeOnAPhoneByKeyboard(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	s.addLink(s.admin(), "menu", link.Options{URL: "https://example.com/"})
 	b := browsertest.Start(t)

@@ -38,6 +38,7 @@ var tour = []string{
 var notPages = []string{"/-/assets/{name}", "/{$}", "/-/{$}", "/-/tags.json", "/-/stats.csv", "/-/link.csv", "/-/admin/audit.csv", "/-/share/{token}/csv", "/-/settings/export", sso.StartPath}
 
 func TestEveryPageIsAccessibleLightAndFitsAPhone(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	s.furnish()
 	b := browsertest.Start(t)

@@ -9,6 +9,7 @@ import (
 )
 
 func TestTheBulkBar(t *testing.T) {
+	t.Parallel()
 	s, b := newSite(t, siteOptions{}), browsertest.Start(t)
 	for i := range 52 { // two pages, and a third with item1 and item0
 		s.addTagged(fmt.Sprint("item", i), "all")

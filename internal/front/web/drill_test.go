@@ -241,6 +241,7 @@ func TestQRCodesAreTrackedUnlessAskedOtherwise(t *testing.T) {
 }
 
 func TestDrillingDownByKeyboardAndFingerInABrowser(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	l := s.addMenu()
 	b := s.signedInBrowser()

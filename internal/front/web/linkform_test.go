@@ -91,6 +91,7 @@ func TestTheBookmarkletCutsALongTitle(t *testing.T) {
 }
 
 func TestCodesAndTimesAreReadable(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	tags := []string{strings.Repeat("a long tag ", 10), strings.Repeat("another ", 10)}
 	s.addLink(s.admin(), "菜单/spring-menu", link.Options{URL: "example.com", Tags: tags, ExpiresAt: time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC)})
@@ -106,6 +107,7 @@ func TestCodesAndTimesAreReadable(t *testing.T) {
 }
 
 func TestTheRulesEditorWorksByKeyboardOnAPhone(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	b := s.signedInBrowser()
 	b.Resize(360, 640)
@@ -151,6 +153,7 @@ func TestTheRulesEditorWorksByKeyboardOnAPhone(t *testing.T) {
 }
 
 func TestAnErrorInARuleIsInViewAndItsFieldHasTheFocus(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	rule := link.Rule{URL: "example.com/ios", Systems: []string{"ios"}}
 	s.addLink(s.admin(), "app", link.Options{URL: "example.com", Rules: []link.Rule{rule, rule, rule}})

@@ -68,6 +68,7 @@ func TestAListSaysWhenItWasCutShort(t *testing.T) {
 }
 
 func TestTagsAreOfferedAsTheyAreTyped(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	l := s.addTagged("menu", "Spring", "print", "hot, cold")
 	check(t, s.Links.Delete(t.Context(), s.admin(), s.addTagged("gone", "sprint").Key))

@@ -27,6 +27,7 @@ func TestAPastedListIsShortenedOnceAndSaysWhichLinesFailed(t *testing.T) {
 }
 
 func TestSeveralURLsThatArePastedIntoOneFieldBecomeAList(t *testing.T) {
+	t.Parallel()
 	s, b := newSite(t, siteOptions{}), browsertest.Start(t)
 	b.Open(s.url + "/-/password?token=" + s.passwordToken(admin))
 	b.Enter(password)

@@ -88,6 +88,7 @@ func (a answer) leadsOnlyTo(page string) {
 }
 
 func TestAnOpenSharedPageSaysWhenItIsRevoked(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	s.addLink(s.admin(), "menu", link.Options{URL: "https://example.com/"})
 	b := s.signedInBrowser()

@@ -24,6 +24,7 @@ func (s *site) endSignIns() {
 }
 
 func TestBackMovesNoTickAndTheQuestionNamesTheLinks(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	for _, alias := range []string{"one", "two", "three"} {
 		s.addLink(s.admin(), alias, link.Options{URL: "https://example.com/"})
@@ -53,6 +54,7 @@ func TestBackMovesNoTickAndTheQuestionNamesTheLinks(t *testing.T) {
 }
 
 func TestBackMovesNoTypingToAnotherRuleOrTeam(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	german := link.Rule{URL: "https://example.com/de", Countries: []string{"DE"}}
 	french := link.Rule{URL: "https://example.com/fr", Countries: []string{"FR"}}
@@ -83,6 +85,7 @@ func TestBackMovesNoTypingToAnotherRuleOrTeam(t *testing.T) {
 }
 
 func TestAFormComesBackAfterSigningInAgainInABrowser(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	b := s.signedInBrowser()
 	b.Click("#more > summary")
@@ -105,6 +108,7 @@ func TestAFormComesBackAfterSigningInAgainInABrowser(t *testing.T) {
 }
 
 func TestOpenStatisticsSayWhyTheyHaveStopped(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	b := s.signedInBrowser()
 	b.Open(s.url + "/-/stats")

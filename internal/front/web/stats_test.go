@@ -62,6 +62,7 @@ func TestATagThatNobodyHasIsNoZero(t *testing.T) {
 }
 
 func TestAllTimeFollowsAndATapOnTheChartDoesNotStopTheRefresh(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	l := s.addTagged("menu")
 	s.visit(l, click.Click{})

@@ -136,6 +136,7 @@ func TestAnAdminChangesMembershipsOnAUsersPage(t *testing.T) {
 }
 
 func TestBackAndTheSwitcherPutALinkInTheTeamThatIsShown(t *testing.T) {
+	t.Parallel()
 	s := newAgency(t)
 	b := browsertest.Start(t)
 	b.Open(s.url + "/-/password?token=" + s.passwordToken("sam"))

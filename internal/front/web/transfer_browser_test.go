@@ -11,6 +11,7 @@ import (
 )
 
 func TestTheImportPageSaysHowToMendWhatStoppedIt(t *testing.T) {
+	t.Parallel()
 	s, b := newSite(t, siteOptions{}), browsertest.Start(t)
 	b.Open(s.url + "/-/password?token=" + s.passwordToken(admin))
 	b.Enter(password)
@@ -53,6 +54,7 @@ func TestTheImportPageSaysHowToMendWhatStoppedIt(t *testing.T) {
 }
 
 func TestTheImportPageUpdatesWhenAsked(t *testing.T) {
+	t.Parallel()
 	s, b := newSite(t, siteOptions{}), browsertest.Start(t)
 	b.Open(s.url + "/-/password?token=" + s.passwordToken(admin))
 	b.Enter(password)

@@ -1,6 +1,7 @@
 package backup_test
 
 import (
+	"bytes"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -40,7 +41,7 @@ func TestADomainComesBackWithItsBrandAndFiles(t *testing.T) {
 			check(t, err)
 			restoredFiles, err := links.Domains.Files(ctx, restored)
 			check(t, err)
-			if diff := cmp.Diff(added, restored) + cmp.Diff(files, restoredFiles); diff != "" || len(files.Logo) < 200_000 {
+			if diff := cmp.Diff(added, restored) + cmp.Diff(files, restoredFiles, cmp.Comparer(bytes.Equal)); diff != "" || len(files.Logo) < 200_000 {
 				t.Errorf("with a logo of %d bytes: %s", len(files.Logo), diff)
 			}
 		})
