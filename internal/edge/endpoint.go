@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/shorthop/shorthop/internal/foundation/job"
+	"github.com/shorthop/shorthop/internal/foundation/retryafter"
 )
 
 const (
@@ -102,10 +103,8 @@ func (e *endpoint) post(ctx context.Context, keys []string) error {
 // requestedPause returns how long the headers of a refusal ask a client to wait.
 func requestedPause(header http.Header, now time.Time) time.Duration {
 	pause := defaultPause
-	if seconds, err := strconv.ParseInt(header.Get("Retry-After"), 10, 32); err == nil {
-		pause = time.Duration(seconds) * time.Second
-	} else if at, err := http.ParseTime(header.Get("Retry-After")); err == nil {
-		pause = at.Sub(now)
+	if wait, ok := retryafter.Read(header, now); ok {
+		pause = wait
 	} else if unix, err := strconv.ParseInt(header.Get("Fastly-RateLimit-Reset"), 10, 64); err == nil {
 		pause = time.Unix(unix, 0).Sub(now)
 	}

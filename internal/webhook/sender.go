@@ -9,10 +9,11 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/shorthop/shorthop/internal/foundation/retryafter"
 )
 
 const (
@@ -96,9 +97,7 @@ func (s sender) exchange(ctx context.Context, hook *hookRecord, id string, body 
 	defer response.Body.Close()
 	text, _ := io.ReadAll(io.LimitReader(response.Body, maxReadBytes)) // the status stands, even if the body breaks off
 	answer := Answer{Status: response.StatusCode, Body: oneLine(strings.ToValidUTF8(string(text[:min(len(text), maxKeptBytes)]), ""))}
-	if seconds, err := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 31); err == nil {
-		answer.retryAfter = time.Duration(seconds) * time.Second
-	}
+	answer.retryAfter, _ = retryafter.Read(response.Header, time.Now())
 	return answer, nil
 }
 

@@ -9,11 +9,11 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
 
+	"github.com/shorthop/shorthop/internal/foundation/retryafter"
 	"github.com/shorthop/shorthop/internal/shlink"
 )
 
@@ -72,11 +72,7 @@ func (e *refusalError) Error() string {
 func readRefusal(resp *http.Response, body []byte) *refusalError {
 	refusal := &refusalError{status: resp.StatusCode, location: resp.Header.Get("Location")}
 	_ = json.Unmarshal(body, &refusal.problem) // a proxy's page is no problem document
-	if seconds, err := strconv.ParseInt(resp.Header.Get("Retry-After"), 10, 32); err == nil {
-		refusal.retryAfter = time.Duration(seconds) * time.Second
-	} else if at, err := http.ParseTime(resp.Header.Get("Retry-After")); err == nil {
-		refusal.retryAfter = at.Sub(dateOf(resp))
-	}
+	refusal.retryAfter, _ = retryafter.Read(resp.Header, dateOf(resp))
 	return refusal
 }
 
