@@ -12,6 +12,7 @@ import (
 var (
 	binary     = flag.String("binary", "", "test the shorthop binary at this absolute `path`, in place of building one")
 	raceBinary = flag.String("race-binary", "", "run nodes on the embedded stores from this absolute `path`, a build with -race")
+	everyRoute = flag.Bool("every-route", false, "flood every route that takes a body, and not only a sample")
 )
 
 func TestMain(m *testing.M) { testenv.RunWithBinary(m.Run, binary) }

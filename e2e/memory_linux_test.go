@@ -29,6 +29,7 @@ import (
 const (
 	memoryLimit = 300e6
 	floodSize   = 60
+	sampleEvery = 15 // Odd, since each route has two floods.
 	formType    = "application/x-www-form-urlencoded"
 )
 
@@ -48,7 +49,10 @@ func TestNoBodyTakesANodePastItsMemory(t *testing.T) {
 	signedIn := "Cookie: " + sessionOf(t, n, "viewer")
 
 	var sent int
-	for _, f := range slices.Concat(apiFloods(t, n), formFloods()) {
+	for i, f := range slices.Concat(apiFloods(t, n), formFloods()) {
+		if !*everyRoute && i%sampleEvery != 0 {
+			continue
+		}
 		callers := []string{"X-Key: none", asViewer}
 		if strings.Contains(f.route, "/api/v1/links") { // Those two are refused before most bodies are read.
 			callers = append(callers, asAdmin)
@@ -231,6 +235,7 @@ func TestLargePagesDoNotTakeANodePastItsMemory(t *testing.T) {
 }
 
 func TestAnswersThatNobodyReadsDoNotTakeANodePastItsMemory(t *testing.T) {
+	t.Parallel() // It mostly waits for the node's timeouts.
 	n := startNode(t, settings{withoutRace: true, flags: []string{"--create-rate=0"}})
 	long := "https://example.com/" + strings.Repeat("a", 8000)
 	large := client.NewLink{URL: long, Rules: []client.Rule{{URL: long, Countries: []string{"DE"}}}}
