@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"flag"
+	"runtime"
+	"strconv"
 	"testing"
 
 	// The tests run this code in another process. Importing it voids their cached result when it changes.
@@ -15,7 +17,13 @@ var (
 	everyRoute = flag.Bool("every-route", false, "flood every route that takes a body, and not only a sample")
 )
 
-func TestMain(m *testing.M) { testenv.RunWithBinary(m.Run, binary) }
+func TestMain(m *testing.M) {
+	// Scenarios spend much of their time waiting for a node, so by default one more runs than there are cores.
+	if err := flag.Set("test.parallel", strconv.Itoa(runtime.GOMAXPROCS(0)+1)); err != nil {
+		panic(err) // The testing package defines it.
+	}
+	testenv.RunWithBinary(m.Run, binary)
+}
 
 func must(t *testing.T, err error) {
 	t.Helper()

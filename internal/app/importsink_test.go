@@ -59,6 +59,7 @@ func TestAnAPINodeWithoutTheClickStreamFailsOnlyToImportVisits(t *testing.T) {
 }
 
 func TestAnImportOfVisitsAfterARestoreCountsNothingTwice(t *testing.T) {
+	t.Parallel()
 	testenv.SkipIfShort(t, "starts two nodes, and waits for their statistics")
 	settings := defaults(t)
 	settings.AdminKey = strings.Repeat("outlasts-the-restore", 3)

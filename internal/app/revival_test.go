@@ -11,6 +11,7 @@ import (
 )
 
 func TestAReportOutlastsAPurgeButDoesNotPassToANewLink(t *testing.T) {
+	t.Parallel()
 	testenv.SkipIfShort(t, "starts a node twice")
 	ctx, settings := t.Context(), defaults(t)
 	settings.AdminKey, settings.PurgeDeletedAfter = strings.Repeat("the-same-at-each-start", 3), app.Retention(time.Nanosecond)

@@ -117,6 +117,7 @@ func TestOnlySuccessFromCloudflareIsAPurge(t *testing.T) {
 }
 
 func TestChangesThatAreDueShareARequestAndOutlastARateLimit(t *testing.T) {
+	t.Parallel()
 	testenv.SkipIfShort(t, "waits out a rate limit")
 	c, cdn := startCloudflare(t, answer{http.StatusOK, limitReached})
 	var parts []link.Changes

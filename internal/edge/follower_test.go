@@ -108,6 +108,7 @@ func TestEachEntryOfTheLogIsPurgedOnce(t *testing.T) {
 }
 
 func TestAFollowerWaitsOutARateLimitAndGoesOnWhereItStopped(t *testing.T) {
+	t.Parallel()
 	testenv.SkipIfShort(t, "waits out a rate limit")
 	f, cdn := startFastly(t)
 	f.perWindow = 300

@@ -128,6 +128,7 @@ func TestAChangeIsPurgedAtOnceAndANewLinkIsNot(t *testing.T) {
 }
 
 func TestTheSecondPurgeWaitsForTheNodesAndOutlastsAnOutage(t *testing.T) {
+	t.Parallel()
 	const delay = 300 * time.Millisecond
 	f, cdn := startFastly(t)
 	store := sqlitetest.Store(t)

@@ -64,6 +64,7 @@ func TestAFailedCreateThatLandsInTimeKeepsItsAlias(t *testing.T) {
 }
 
 func TestAnAliasIsFreeAfterEverySpellingHasFailed(t *testing.T) {
+	t.Parallel()
 	testenv.SkipIfShort(t, "waits out several claims")
 	onEveryStore(t, func(t *testing.T, s *linktest.Fixture) {
 		late := []*linktest.Faults{
@@ -81,6 +82,7 @@ func TestAnAliasIsFreeAfterEverySpellingHasFailed(t *testing.T) {
 }
 
 func TestOneOfRacingSpellingsTakesOverAFailedClaim(t *testing.T) {
+	t.Parallel()
 	s := linktest.Service(t)
 	failCreate(t, s, "Menu", 0, linktest.Lost)
 	spellings := []string{"menu", "MENU", "mEnu"}

@@ -69,6 +69,7 @@ func TestATagIsRenamedMergedAndRemovedInItsTeamAlone(t *testing.T) {
 }
 
 func TestATagOfManyLinksIsRenamedInSteps(t *testing.T) {
+	t.Parallel()
 	testenv.SkipIfShort(t, "it changes 6,000 links")
 	s, ctx := linktest.Service(t, clockAt(new(time.Now()))), t.Context()
 	const links = link.RetagStep + link.MaxBatch

@@ -301,20 +301,26 @@ func TestEveryRouteKeepsToItsCallers(t *testing.T) {
 		method, _, _ := strings.Cut(route, " ")
 		for _, a := range attempts {
 			for who, name := range callerNames {
-				w, allowed := unchanged, a.may&who != 0
+				allowed := a.may&who != 0
+				tryIn := func(t *testing.T, w *world) {
+					status := w.try(t, who, method, a)
+					switch {
+					case allowed && status/100 != 2, !allowed && who == stranger && status != 401, !allowed && who != stranger && status != 403:
+						t.Errorf("%s %s by the %s: status %d, allowed %t", method, a.path, name, status, allowed)
+					case operations[route].Responses[strconv.Itoa(status)] == nil:
+						t.Errorf("%s: status %d is not documented", route, status)
+					}
+				}
 				switch {
 				case !allowed || method == "GET":
+					tryIn(t, unchanged)
 				case strings.Contains(route, "{"), method == "PATCH", strings.HasSuffix(route, "delete"): // it may use up or change the thing that it names
-					w = newWorld(t)
+					t.Run(route+" by the "+name, func(t *testing.T) {
+						t.Parallel()
+						tryIn(t, newWorld(t))
+					})
 				default:
-					w = added
-				}
-				status := w.try(t, who, method, a)
-				switch {
-				case allowed && status/100 != 2, !allowed && who == stranger && status != 401, !allowed && who != stranger && status != 403:
-					t.Errorf("%s %s by the %s: status %d, allowed %t", method, a.path, name, status, allowed)
-				case operations[route].Responses[strconv.Itoa(status)] == nil:
-					t.Errorf("%s: status %d is not documented", route, status)
+					tryIn(t, added)
 				}
 			}
 		}
