@@ -302,7 +302,7 @@ func TestEveryRouteKeepsToItsCallers(t *testing.T) {
 		for _, a := range attempts {
 			for who, name := range callerNames {
 				allowed := a.may&who != 0
-				tryIn := func(t *testing.T, w *world) {
+				tryIn := func(t *testing.T, w world) {
 					status := w.try(t, who, method, a)
 					switch {
 					case allowed && status/100 != 2, !allowed && who == stranger && status != 401, !allowed && who != stranger && status != 403:
