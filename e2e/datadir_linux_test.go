@@ -89,6 +89,7 @@ func TestABackupFromADiskThatTakesNoWritesIsWhole(t *testing.T) {
 	} {
 		for state, end := range serverEnds {
 			t.Run(trouble+", "+state, func(t *testing.T) {
+				t.Parallel()
 				disk := mountSmallDisk(t)
 				n := startNode(t, settings{dataDir: disk.dataDir()})
 				s := &site{t: t, nodes: []*node{n}}

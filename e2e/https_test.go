@@ -127,6 +127,7 @@ func wantNoVisitorAddress(t *testing.T, n *node) {
 }
 
 func TestTheQuerySurvivesEveryHopFromPlainHTTP(t *testing.T) {
+	t.Parallel()
 	p, n := startWithCertificate(t)
 	api, err := client.New("https://sho.example", adminKey, client.WithHTTPClient(p.client()))
 	must(t, err)
@@ -144,6 +145,7 @@ func TestTheQuerySurvivesEveryHopFromPlainHTTP(t *testing.T) {
 }
 
 func TestHSTSIsSentOnRequestAndNeverByTheHop(t *testing.T) {
+	t.Parallel()
 	for setting, want := range map[string]string{"0": "", "365d": "max-age=31536000"} {
 		p, n := startWithCertificate(t, "--hsts="+setting)
 		_, err := n.api().CreateLink(t.Context(), client.NewLink{URL: target, Alias: "abc"})
@@ -175,6 +177,7 @@ func wantExpiryMetric(t *testing.T, metrics netip.AddrPort, label string, cert *
 }
 
 func TestTheHopKeepsPathAndQueryByteForByte(t *testing.T) {
+	t.Parallel()
 	for _, base := range []string{"", "/s"} {
 		p, n := startWithCertificate(t, "--base-url=https://sho.example"+base)
 		n.basePath = base
@@ -208,6 +211,7 @@ func TestTheHopKeepsPathAndQueryByteForByte(t *testing.T) {
 }
 
 func TestCertificateFilesAreChosenByNameAndReloaded(t *testing.T) {
+	t.Parallel()
 	first, renewed, other := testenv.NewCertificate(t, "sho.example"), testenv.NewCertificate(t, "sho.example"), testenv.NewCertificate(t, "go.example")
 	p := newPublicPorts(t)
 	p.roots = testenv.Trusting(first, renewed, other)

@@ -235,7 +235,17 @@ func TestLargePagesDoNotTakeANodePastItsMemory(t *testing.T) {
 }
 
 func TestAnswersThatNobodyReadsDoNotTakeANodePastItsMemory(t *testing.T) {
-	t.Parallel() // It mostly waits for the node's timeouts.
+	t.Parallel()
+	// The web app ignores the key, so the last is a page that anyone can ask for.
+	for path, clients := range map[string]int{"/api/v1/links?limit=100": 200, "/api/v1/export": 200, "/-/docs": 600} {
+		t.Run(path, func(t *testing.T) {
+			t.Parallel() // Each mostly waits for its node's timeouts.
+			leaveAnswersUnread(t, path, clients)
+		})
+	}
+}
+
+func leaveAnswersUnread(t *testing.T, path string, clients int) {
 	n := startNode(t, settings{withoutRace: true, flags: []string{"--create-rate=0"}})
 	long := "https://example.com/" + strings.Repeat("a", 8000)
 	large := client.NewLink{URL: long, Rules: []client.Rule{{URL: long, Countries: []string{"DE"}}}}
@@ -253,33 +263,25 @@ func TestAnswersThatNobodyReadsDoNotTakeANodePastItsMemory(t *testing.T) {
 		})
 		return errors.Join(failed, err)
 	}}
-	// The web app ignores the key, so the last is a page that anyone can ask for.
-	for _, c := range []struct {
-		path    string
-		clients int
-	}{{"/api/v1/links?limit=100", 200}, {"/api/v1/export", 200}, {"/-/docs", 600}} {
-		path, conns := c.path, make([]net.Conn, c.clients)
-		for i := range conns {
-			conns[i], err = dialer.Dial("tcp", n.addr.String())
-			must(t, err)
-			_, err = fmt.Fprintf(conns[i], "GET %s HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\n\r\n", path, n.addr, adminKey)
-			must(t, err)
-		}
-		answers := map[string]int{}
-		for _, conn := range conns {
-			status := make([]byte, len("HTTP/1.1 200"))
-			_, err := io.ReadFull(conn, status)
-			must(t, err)
-			answers[string(status)]++
-		}
-		if peak := peakMemory(t, n); peak > memoryLimit || answers["HTTP/1.1 200"] == 0 {
-			t.Fatalf("%s: the answers %v took the node to %d MB", path, answers, peak/1e6)
-		}
-		for _, conn := range conns {
-			must(t, conn.Close())
-		}
+	conns := make([]net.Conn, clients)
+	for i := range conns {
+		conns[i], err = dialer.Dial("tcp", n.addr.String())
+		must(t, err)
+		defer conns[i].Close()
+		_, err = fmt.Fprintf(conns[i], "GET %s HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\n\r\n", path, n.addr, adminKey)
+		must(t, err)
 	}
-	t.Logf("the node took %d MB", peakMemory(t, n)/1e6)
+	answers := map[string]int{}
+	for _, conn := range conns {
+		status := make([]byte, len("HTTP/1.1 200"))
+		_, err := io.ReadFull(conn, status)
+		must(t, err)
+		answers[string(status)]++
+	}
+	peak := peakMemory(t, n)
+	if t.Logf("the answers %v took the node to %d MB", answers, peak/1e6); peak > memoryLimit || answers["HTTP/1.1 200"] == 0 {
+		t.Fail()
+	}
 }
 
 func TestStalledBodiesLeaveTheAPIAnswering(t *testing.T) {

@@ -295,6 +295,7 @@ func (try attempt) mustWork(t *testing.T, name string, v *visitor) (changes bool
 }
 
 func TestNoFormIsTakenFromAnotherSite(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	table, v := accessTable(s), s.signedIn(admin)
 	for _, header := range []http.Header{

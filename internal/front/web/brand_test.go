@@ -35,6 +35,7 @@ func (v *visitor) uploadLogo(host string, file []byte) answer {
 }
 
 func TestABrandFormSavesOnlyWhatWasEditedInIt(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	const file = "{\n  \"applinks\": {}\n}"
 	must(s.Domains.Edit(t.Context(), s.admin(), "sho.example", domain.Patch{AppleAppSiteAssociation: new(file)}))
@@ -64,6 +65,7 @@ func TestABrandFormSavesOnlyWhatWasEditedInIt(t *testing.T) {
 }
 
 func TestATypedAppFileOutlastsTheSignIn(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	const typed = `[{"include": "https://example.com/typed.json"}]`
 	form := s.signedIn(admin).get(brandPage).lastForm(brandPage)
@@ -73,6 +75,7 @@ func TestATypedAppFileOutlastsTheSignIn(t *testing.T) {
 }
 
 func TestAQRDownloadIsNamedAfterItsCode(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	v := s.signedIn(admin)
 	made := v.post("/-/new", url.Values{"url": {"example.com"}, "alias": {"меню"}})

@@ -25,6 +25,7 @@ func (s *site) report(l link.Link) {
 }
 
 func TestAFormSentTwiceClaimsSuccessOnce(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	ctx, boss := t.Context(), s.admin()
 	s.report(s.addLink(boss, "menu", link.Options{URL: "https://example.com/"}))
@@ -60,6 +61,7 @@ func TestAFormSentTwiceClaimsSuccessOnce(t *testing.T) {
 }
 
 func TestRevokingAnAcceptedInvitationSaysWhoAcceptedIt(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	token := must(s.Auth.Invite(t.Context(), s.admin(), auth.InvitationDraft{Role: auth.Admin})).Token
 	id := must(s.Auth.Invitation(t.Context(), token)).ID
@@ -69,6 +71,7 @@ func TestRevokingAnAcceptedInvitationSaysWhoAcceptedIt(t *testing.T) {
 }
 
 func TestPagesFollowTheBlocklistBeforeAnyRescan(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	s.report(s.addLink(s.admin(), "menu", link.Options{URL: "https://spam.example/"}))
 	v := s.signedIn(admin)
@@ -88,6 +91,7 @@ func TestPagesFollowTheBlocklistBeforeAnyRescan(t *testing.T) {
 }
 
 func TestTheQueueShowsWhatBecameOfAReportedLink(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	ctx, v := t.Context(), s.signedIn(admin)
 	l := s.addLink(s.admin(), "menu", link.Options{URL: "https://then.example/", Rules: []link.Rule{{URL: "https://rule.example/", Devices: []string{"mobile"}}}})
@@ -104,6 +108,7 @@ func TestTheQueueShowsWhatBecameOfAReportedLink(t *testing.T) {
 }
 
 func TestAServiceAccountsPageMarksAKeyFromAFormerAdmin(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	s.addUser("bot", auth.Member, "")
 	must(s.Auth.CreateKey(t.Context(), s.addUser("deputy", auth.Admin, ""), auth.KeyDraft{User: "bot"}))

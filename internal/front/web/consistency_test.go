@@ -12,6 +12,7 @@ import (
 )
 
 func TestEveryRedButtonAsksFirstAndEveryPageMarksItsTab(t *testing.T) {
+	t.Parallel()
 	testenv.SkipIfShort(t, "it draws every page")
 	s := newSite(t, siteOptions{})
 	s.furnish()
@@ -42,6 +43,7 @@ func TestEveryRedButtonAsksFirstAndEveryPageMarksItsTab(t *testing.T) {
 }
 
 func TestAnAdminChoosesAnyTeamInTheHeader(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	v := s.signedIn(admin)
 	v.get("/-/links").hides("switcher")
@@ -60,6 +62,7 @@ func TestAnAdminChoosesAnyTeamInTheHeader(t *testing.T) {
 }
 
 func TestTheDeletedLinksDoNotOfferToMoveTheCurrentOnes(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	s.addUser(member, auth.Member, "sales")
 	s.addLink(s.admin(), "menu", link.Options{URL: "https://example.com/"})
@@ -70,6 +73,7 @@ func TestTheDeletedLinksDoNotOfferToMoveTheCurrentOnes(t *testing.T) {
 }
 
 func TestAFormThatIsSentBackIsUnfolded(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	v := s.signedIn(admin)
 	const open = `class="adder" open`

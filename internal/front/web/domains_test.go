@@ -9,6 +9,7 @@ import (
 )
 
 func TestADomainIsOfferedOnlyToItsTeams(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{anonymous: true})
 	s.addUser("acme", auth.Member, "")
 	s.addUser("globex", auth.Member, "")

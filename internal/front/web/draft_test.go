@@ -22,6 +22,7 @@ func (v *visitor) signIn(page answer, name, secret string) answer {
 }
 
 func TestWhatWasTypedOutlastsTheSignIn(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	s.addUser(member, auth.Member, "")
 	s.addLink(s.admin(), "menu", link.Options{URL: "https://example.com/"})
@@ -58,6 +59,7 @@ func TestWhatWasTypedOutlastsTheSignIn(t *testing.T) {
 }
 
 func TestADraftHoldsNoPasswordAndComesBackOnlyToItsAuthor(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	s.addUser(member, auth.Member, "")
 	s.signedIn(member)
@@ -82,6 +84,7 @@ func TestADraftHoldsNoPasswordAndComesBackOnlyToItsAuthor(t *testing.T) {
 }
 
 func TestAnEndedSignInIsExplainedWhereNothingCanBeKept(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	v := s.signedIn(admin)
 	tooLong := v.get("/-/new").form("/-/new")

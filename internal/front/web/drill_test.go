@@ -34,6 +34,7 @@ func (s *site) addMenu() link.Link {
 }
 
 func TestFiltersCombineAndCarryOnEveryPage(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	s.addMenu()
 	v := s.signedIn(admin)
@@ -61,6 +62,7 @@ func TestFiltersCombineAndCarryOnEveryPage(t *testing.T) {
 }
 
 func TestEveryRowOfEveryDimensionFiltersButOther(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	l := s.addTagged("menu")
 	var filled click.Click
@@ -101,6 +103,7 @@ func TestEveryRowOfEveryDimensionFiltersButOther(t *testing.T) {
 }
 
 func TestABreakdownOpensInFull(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	l := s.addTagged("menu")
 	for country := range strings.FieldsSeq("AT BE CH DE ES FR GB IT NL ZW") {
@@ -121,6 +124,7 @@ func (crowdedStore) Recount(context.Context, stats.Query) (stats.Recount, error)
 }
 
 func TestARefusedFilterGivesAdviceAndAWayBack(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{clicks: func(store stats.Store) stats.Store { return crowdedStore{store} }})
 	s.addMenu()
 	v := s.signedIn(admin)
@@ -143,6 +147,7 @@ func (s *site) addClicksAroundMidnight(l link.Link) string {
 }
 
 func TestThePageSaysWhenSingleClicksAreMissing(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	date := s.addClicksAroundMidnight(s.addTagged("menu"))
 	v := s.signedIn(admin)
@@ -158,6 +163,7 @@ func TestThePageSaysWhenSingleClicksAreMissing(t *testing.T) {
 }
 
 func TestAllTimeIsByMonthWithImportedClicksBesideIt(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	v := s.signedIn(admin)
 	v.upload(nil, "code,url,clicks,tags\nold,https://example.com/,1234,print\n").want(http.StatusOK)
@@ -174,6 +180,7 @@ func TestAllTimeIsByMonthWithImportedClicksBesideIt(t *testing.T) {
 }
 
 func TestOneDomainsFigures(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	s.addMenu()
 	v := s.signedIn(admin)
@@ -188,6 +195,7 @@ func TestOneDomainsFigures(t *testing.T) {
 }
 
 func TestTheChangeAgainstThePeriodBefore(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	s.addMenu()
 	v := s.signedIn(admin)
@@ -203,6 +211,7 @@ func TestTheChangeAgainstThePeriodBefore(t *testing.T) {
 }
 
 func TestLatestClicksFollowTheFiltersAndAreNotShared(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	l := s.addTagged("menu")
 	s.visit(l, click.Click{At: daysAgo(2), Country: "US", Agent: desktop}, click.Click{At: daysAgo(1), Country: "DE", Agent: phone, Source: click.SourceQR})
@@ -220,6 +229,7 @@ func TestLatestClicksFollowTheFiltersAndAreNotShared(t *testing.T) {
 }
 
 func TestQRCodesAreTrackedUnlessAskedOtherwise(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{anonymous: true})
 	v := s.signedIn(admin)
 	holds := func(a answer, text string) answer {

@@ -14,6 +14,7 @@ import (
 )
 
 func TestSavingALinkKeepsWhatChangedWhileItsEditorWasOpen(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	l := s.addLink(s.admin(), "menu", link.Options{URL: "https://example.com/old", ExternalID: "42", ForwardPath: true})
 	v := s.signedIn(admin)
@@ -35,6 +36,7 @@ func TestSavingALinkKeepsWhatChangedWhileItsEditorWasOpen(t *testing.T) {
 }
 
 func TestSavingAUserDoesNotGiveBackRightsTakenMeanwhile(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	s.addUser("leaver", auth.Admin, "")
 	v := s.signedIn(admin)
@@ -50,6 +52,7 @@ func TestSavingAUserDoesNotGiveBackRightsTakenMeanwhile(t *testing.T) {
 }
 
 func TestSavingADomainKeepsWhatChangedWhileItsEditorWasOpen(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	const root, notFound = "https://example.com/", "https://example.com/404"
 	v := s.signedIn(admin)
@@ -66,6 +69,7 @@ func TestSavingADomainKeepsWhatChangedWhileItsEditorWasOpen(t *testing.T) {
 // A browser sends a date without its time, or a mistyped number, as an empty field, which
 // would mean "never expires" or "no limit". Only its own check can stop that.
 func TestTheBrowserMayCheckTimesAndNumbers(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	s.addLink(s.admin(), "menu", link.Options{URL: "https://example.com/"})
 	v := s.signedIn(admin)
@@ -79,6 +83,7 @@ func TestTheBrowserMayCheckTimesAndNumbers(t *testing.T) {
 }
 
 func TestTheBlankRuleThatShowsWithoutScriptsIsNoEdit(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	l := s.addLink(s.admin(), "menu", link.Options{URL: "https://example.com/", Rules: []link.Rule{{URL: "https://example.com/a", Weight: 1}}})
 	v := s.signedIn(admin)
@@ -100,6 +105,7 @@ type unreadableStore struct{ link.Store }
 func (unreadableStore) Get(context.Context, ref.Link) (link.Link, error) { return link.Link{}, errDown }
 
 func TestAnEditIsKeptInItsFormWhileTheStoreIsDown(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	s.addLink(s.admin(), "menu", link.Options{URL: "https://example.com/"})
 	v := s.signedIn(admin)

@@ -11,6 +11,7 @@ import (
 )
 
 func TestOnePressGoesBackAndSaysWhatCannot(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	sam := s.addUser("sam", auth.Member, "sales")
 	s.addUser("reader", auth.Viewer, "sales")
@@ -43,6 +44,7 @@ func TestOnePressGoesBackAndSaysWhatCannot(t *testing.T) {
 }
 
 func TestGoingBackWarnsThatItRemovesAPassword(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	menu := s.addLink(s.admin(), "menu", link.Options{URL: "https://a.example/"})
 	v := s.signedIn(auth.AdminName)
@@ -56,6 +58,7 @@ func TestGoingBackWarnsThatItRemovesAPassword(t *testing.T) {
 }
 
 func TestTheAuditPageNamesWhoUsedAFormAndFiltersAndPages(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	v := s.signedIn(auth.AdminName)
 	v.post("/-/admin/blocks", url.Values{"pattern": {"spam.example"}}).want(http.StatusSeeOther)
@@ -73,6 +76,7 @@ func TestTheAuditPageNamesWhoUsedAFormAndFiltersAndPages(t *testing.T) {
 }
 
 func TestTheHistoryShowsAChangeOfWeight(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	split := func(weight int) link.Options {
 		return link.Options{URL: "https://a.example/", Rules: []link.Rule{{URL: "https://b.example/", Weight: weight}}}

@@ -10,6 +10,7 @@ import (
 )
 
 func TestOpenInvitationsShowTheirSenderTheirNoteAndThePresentTeam(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	s.addUser("deputy", auth.Admin, "sales")
 	v := s.signedIn("deputy")
@@ -29,6 +30,7 @@ func TestOpenInvitationsShowTheirSenderTheirNoteAndThePresentTeam(t *testing.T) 
 }
 
 func TestJoiningTakesATypographicApostropheAndSaysWhoIsSignedIn(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	token := must(s.Auth.Invite(t.Context(), s.admin(), auth.InvitationDraft{})).Token
 	s.signedIn(admin).get("/-/join?token=" + token).shows("You are signed in as admin.")
@@ -41,6 +43,7 @@ func TestJoiningTakesATypographicApostropheAndSaysWhoIsSignedIn(t *testing.T) {
 }
 
 func TestNoRefusedFormWritesAUsersPasswordBack(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	v := s.signedIn(admin)
 	invitation := must(s.Auth.Invite(t.Context(), s.admin(), auth.InvitationDraft{})).Token
@@ -50,6 +53,7 @@ func TestNoRefusedFormWritesAUsersPasswordBack(t *testing.T) {
 }
 
 func TestAPasswordLinkIsListedUntilItIsRevoked(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	s.addUser("ada", auth.Member, "")
 	v := s.signedIn(admin)

@@ -20,6 +20,7 @@ import (
 )
 
 func TestALinksPageShowsEachTargetsTrueShare(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	v := s.signedIn(admin)
 	v.post("/-/new", url.Values{"url": {"a.example"}, "alias": {"ab"}, "rule_url": {"b.example"}, "rule_weight": {"50"}}).shows("100% b.example").hides(">a.example")
@@ -36,6 +37,7 @@ func TestALinksPageShowsEachTargetsTrueShare(t *testing.T) {
 }
 
 func TestALinksPageShowsAllThatIsSet(t *testing.T) {
+	t.Parallel()
 	s, all := newSite(t, siteOptions{}), linktest.EveryOption(t)
 	s.addLink(s.admin(), "all", all)
 	page := s.signedIn(admin).get("/-/link?code=all")
@@ -50,6 +52,7 @@ func TestALinksPageShowsAllThatIsSet(t *testing.T) {
 }
 
 func TestTheFormSaysWhatItDid(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	l := s.addLink(s.admin(), "menu", link.Options{URL: "https://example.com/"})
 	for range 5 {
@@ -73,6 +76,7 @@ func TestTheFormSaysWhatItDid(t *testing.T) {
 }
 
 func TestAnErrorInAPartOfAnOptionIsAtThatPart(t *testing.T) {
+	t.Parallel()
 	v := newSite(t, siteOptions{}).signedIn(admin)
 	for input, value := range map[string]string{"card_image_url": "javascript:x", "card_title": strings.Repeat("x", 513), "utm_term": strings.Repeat("x", 256), "expired_url": "?"} {
 		if page := v.post("/-/new", url.Values{"url": {"example.com"}, input: {value}}); !has(page.byID("link-"+input), "aria-invalid") {
@@ -82,6 +86,7 @@ func TestAnErrorInAPartOfAnOptionIsAtThatPart(t *testing.T) {
 }
 
 func TestTheBookmarkletCutsALongTitle(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	v := s.signedIn(admin)
 	v.post("/-/new", v.get("/-/new?url=example.com&title="+url.QueryEscape(strings.Repeat("菜", 200))).form("/-/new")).want(http.StatusOK)
@@ -171,6 +176,7 @@ func TestAnErrorInARuleIsInViewAndItsFieldHasTheFocus(t *testing.T) {
 }
 
 func TestOnlyThoseWhoCanMakeLinksAreOfferedOne(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	s.addUser("ada", auth.Member, "")
 	s.addUser("vic", auth.Viewer, "ada")

@@ -26,6 +26,7 @@ import (
 )
 
 func TestEveryOptionReachesTheLink(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	must(s.Domains.Add(t.Context(), s.admin(), "go.example", domain.Patch{}))
 	v := s.signedIn(admin)
@@ -64,6 +65,7 @@ func TestEveryOptionReachesTheLink(t *testing.T) {
 }
 
 func TestAnEditKeepsWhatTheFormCannotShow(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	before := s.addLink(s.admin(), "menu", link.Options{URL: "https://example.com/", ExpiresAt: time.Date(2100, 1, 1, 0, 0, 59, 0, time.UTC)})
 	v := s.signedIn(admin)
@@ -76,6 +78,7 @@ func TestAnEditKeepsWhatTheFormCannotShow(t *testing.T) {
 }
 
 func TestAnErrorShowsBesideItsFieldAndKeepsWhatWasTyped(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	s.addLink(s.admin(), "taken", link.Options{URL: "https://example.com/"})
 	v := s.signedIn(admin)
@@ -109,6 +112,7 @@ func TestAnErrorShowsBesideItsFieldAndKeepsWhatWasTyped(t *testing.T) {
 }
 
 func TestADoubleSubmitMakesOneLink(t *testing.T) {
+	t.Parallel()
 	t.Run("signed in", func(t *testing.T) { submitTwice(t, newSite(t, siteOptions{}).signedIn(admin)) })
 	t.Run("anonymous", func(t *testing.T) { submitTwice(t, newSite(t, siteOptions{anonymous: true}).stranger()) })
 }
@@ -136,6 +140,7 @@ func submitTwice(t *testing.T, v *visitor) {
 }
 
 func TestTheHomePageIsPublicOnAnAnonymousServer(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{anonymous: true})
 	v := s.stranger()
 	v.post("/-/new", v.get("/?url=example.com/first").want(http.StatusOK).form("/-/new")).want(http.StatusOK).shows("Your short link")
@@ -146,6 +151,7 @@ func TestTheHomePageIsPublicOnAnAnonymousServer(t *testing.T) {
 }
 
 func TestPagingKeepsTheFiltersAndBulkChangesReportWhatFailed(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	for i := range 30 {
 		s.addLink(s.admin(), fmt.Sprint("item", i), link.Options{URL: "https://example.com/", Tags: []string{"a&b"}})
@@ -169,6 +175,7 @@ func TestPagingKeepsTheFiltersAndBulkChangesReportWhatFailed(t *testing.T) {
 }
 
 func TestStatisticsFollowTheViewersZone(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	l := s.addLink(s.admin(), "menu", link.Options{URL: "https://example.com/"})
 	evening := click.Click{At: time.Date(2025, 3, 21, 2, 0, 0, 0, time.UTC), Link: l.Key, Team: l.Team, Country: "DE"}
@@ -197,6 +204,7 @@ func (downStore) Read(context.Context, stats.Query) (stats.Result, error) {
 }
 
 func TestLinksCanBeManagedWhileTheClickStoreIsDown(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{clicks: func(store stats.Store) stats.Store { return downStore{store} }})
 	v := s.signedIn(admin)
 	v.post("/-/new", url.Values{"url": {"example.com"}, "alias": {"menu"}}).want(http.StatusOK)
@@ -207,6 +215,7 @@ func TestLinksCanBeManagedWhileTheClickStoreIsDown(t *testing.T) {
 }
 
 func TestASessionThatHasEndedMakesNoAnonymousLink(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{anonymous: true})
 	form := s.signedIn(admin).get("/?url=example.com/mine").form("/-/new")
 	s.stranger().post("/-/new", form).want(http.StatusForbidden).shows("Your sign-in has ended")
@@ -216,6 +225,7 @@ func TestASessionThatHasEndedMakesNoAnonymousLink(t *testing.T) {
 }
 
 func TestAnonymousLinksStayListedWhenNoMoreCanBeMade(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	earlier := s.links.Config
 	earlier.Anonymous = true

@@ -13,6 +13,7 @@ import (
 )
 
 func TestTheListAndTheStatisticsKeepSeveralTags(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	s.visit(s.addTagged("popular", "a", "b"), click.Click{}, click.Click{})
 	s.visit(s.addTagged("first", "a"), click.Click{})
@@ -32,6 +33,7 @@ func TestTheListAndTheStatisticsKeepSeveralTags(t *testing.T) {
 }
 
 func TestAListWithoutRowsSaysWhy(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	s.addTagged("menu")
 	v := s.signedIn(admin)
@@ -55,6 +57,7 @@ func (s shortScans) Survey(ctx context.Context, filter link.Filter, found link.B
 }
 
 func TestAListSaysWhenItWasCutShort(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	s.store.Store = shortScans{s.store.Store}
 	for _, alias := range []string{"wintermarket", "market", "one", "two", "supermarket"} {

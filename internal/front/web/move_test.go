@@ -10,6 +10,7 @@ import (
 )
 
 func TestTickedLinksAndAllOfATeamsAreMoved(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	leaver, heir := s.addUser("leaver", auth.Member, ""), s.addUser("heir", auth.Member, "")
 	for _, alias := range []string{"one", "two", "three", "deleted"} {

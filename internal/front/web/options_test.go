@@ -11,6 +11,7 @@ import (
 )
 
 func TestEveryOptionHasAnInputInTheForm(t *testing.T) {
+	t.Parallel()
 	s, want := newSite(t, siteOptions{}), linktest.EveryOption(t)
 	s.addLink(s.admin(), "full", want)
 	s.addLink(s.admin(), "edited", link.Options{URL: "https://example.com/"})

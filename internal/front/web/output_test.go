@@ -20,6 +20,7 @@ import (
 )
 
 func TestMarkupShowsAsText(t *testing.T) {
+	t.Parallel()
 	const markup = `"'></textarea><marquee id=hi>hi</marquee>`
 	s := newSite(t, siteOptions{})
 	ctx := t.Context()
@@ -77,6 +78,7 @@ func noise(n int) string {
 }
 
 func TestPagesFullOfTheLongestInputStaySmall(t *testing.T) {
+	t.Parallel()
 	testenv.SkipIfShort(t, "fills every page")
 	s := newSite(t, siteOptions{})
 	ctx := t.Context()

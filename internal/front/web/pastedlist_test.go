@@ -12,6 +12,7 @@ import (
 )
 
 func TestAPastedListIsShortenedOnceAndSaysWhichLinesFailed(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	v := s.signedIn(admin)
 	form := v.get("/-/new/list").form("/-/new/list")
@@ -43,6 +44,7 @@ func TestSeveralURLsThatArePastedIntoOneFieldBecomeAList(t *testing.T) {
 }
 
 func TestATeamIsOfferedItsDeletedAlias(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	maker := s.addUser(member, auth.Member, "")
 	check(t, s.Links.Delete(t.Context(), maker, s.addLink(maker, "Menu", link.Options{URL: "https://example.com/old"}).Key))

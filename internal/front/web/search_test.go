@@ -10,6 +10,7 @@ import (
 )
 
 func TestAnAdminFindsAnyTeamsLinkAndSeesWhoseItIs(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{anonymous: true})
 	theirs := s.addLink(s.addUser("sam", auth.Member, "Sales"), "menu", link.Options{URL: "https://example.com/theirs"})
 	nobodys := s.addLink(auth.Actor{}, "", link.Options{URL: "https://example.com/nobodys"})

@@ -13,6 +13,7 @@ import (
 )
 
 func TestALinkIsSharedFromItsPageAndRevokedFromTheList(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	maker := s.addUser(member, auth.Member, "sales")
 	s.visit(s.addLink(maker, "menu", link.Options{URL: "https://example.com/"}), click.Click{}, click.Click{})
@@ -35,6 +36,7 @@ func TestALinkIsSharedFromItsPageAndRevokedFromTheList(t *testing.T) {
 }
 
 func TestAShareThatIsRefusedSaysWhy(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	s.addLink(s.admin(), "menu", link.Options{URL: "https://example.com/"})
 	v := s.signedIn(admin)
@@ -44,6 +46,7 @@ func TestAShareThatIsRefusedSaysWhy(t *testing.T) {
 }
 
 func TestASharedPageShowsNothingBeyondItsSubject(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	maker := s.addUser(confidential+"-user", auth.Member, confidential+"-team")
 	target := "https://example.com/" + confidential

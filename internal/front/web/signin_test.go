@@ -10,6 +10,7 @@ import (
 )
 
 func TestTheSessionCookieIsAsStrictAsTheBaseURLAllows(t *testing.T) {
+	t.Parallel()
 	for base, want := range map[string]http.Cookie{
 		"https://sho.example":   {Name: "__Host-shorthop_session", Path: "/", Secure: true},
 		"https://sho.example/s": {Name: "__Secure-shorthop_session", Path: "/s", Secure: true},
@@ -24,6 +25,7 @@ func TestTheSessionCookieIsAsStrictAsTheBaseURLAllows(t *testing.T) {
 }
 
 func TestSignInLeadsBackToThePageAndNowhereElse(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	s.signedIn(admin)
 	const wanted = "/-/new?url=https%3A%2F%2Fexample.com%2Fa"
@@ -47,6 +49,7 @@ func TestSignInLeadsBackToThePageAndNowhereElse(t *testing.T) {
 }
 
 func TestWrongPasswordsKeepTheNameAndAreLimited(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	form := url.Values{"name": {"someone"}, "password": {"a guess"}}
 	got := s.stranger().post("/-/sign-in", form).want(http.StatusForbidden).shows("The name or the password is wrong.")
@@ -64,6 +67,7 @@ func TestWrongPasswordsKeepTheNameAndAreLimited(t *testing.T) {
 }
 
 func TestAnInvitedUserJoinsAndADisabledOneIsSignedOut(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	boss, guest := s.signedIn(admin), s.stranger()
 	invitation := textOf(boss.post("/-/admin/invitations", url.Values{"role": {"viewer"}, "team": {admin}}).byID("secret"))
@@ -81,6 +85,7 @@ func TestAnInvitedUserJoinsAndADisabledOneIsSignedOut(t *testing.T) {
 }
 
 func TestAnUncleanPathDoesNotLoseTheBasePath(t *testing.T) {
+	t.Parallel()
 	v := newSite(t, siteOptions{}).stranger()
 	v.get("/-//links").want(http.StatusNotFound)
 	if location := v.get("/-").Header.Get("Location"); location != basePath+"/-/new" {
@@ -89,6 +94,7 @@ func TestAnUncleanPathDoesNotLoseTheBasePath(t *testing.T) {
 }
 
 func TestPagesAreLockedDownAndAssetsAreCached(t *testing.T) {
+	t.Parallel()
 	v := newSite(t, siteOptions{}).stranger()
 	for _, path := range []string{"/-/sign-in", "/-/nowhere"} {
 		header := v.get(path).Header

@@ -24,6 +24,7 @@ func (v *visitor) signOn(start string, person ssotest.Claims) answer {
 }
 
 func TestASingleSignOnLeadsBackToThePageWithACookieOfTwelveHours(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{sso: true})
 	ada := ssotest.Person("ada", "staff")
 	for next, want := range map[string]string{
@@ -49,6 +50,7 @@ func TestASingleSignOnLeadsBackToThePageWithACookieOfTwelveHours(t *testing.T) {
 }
 
 func TestTheAttemptsCookieIsGuardedLikeTheSessions(t *testing.T) {
+	t.Parallel()
 	got := newSite(t, siteOptions{base: "https://sho.example", sso: true}).stranger().get(sso.StartPath).Cookies()[0]
 	if got.Name != "__Host-shorthop_sso" || !got.Secure || !got.HttpOnly || got.SameSite != http.SameSiteLaxMode || got.MaxAge != 15*60 {
 		t.Errorf("the cookie is %s", got)
@@ -56,6 +58,7 @@ func TestTheAttemptsCookieIsGuardedLikeTheSessions(t *testing.T) {
 }
 
 func TestARefusedPersonIsToldWhyInPlainText(t *testing.T) {
+	t.Parallel()
 	v := newSite(t, siteOptions{sso: true}).stranger()
 	v.signOn(sso.StartPath, ssotest.Person("<b>eve</b>", "<i>visitors</i>")).want(http.StatusForbidden).
 		shows("You are in no group", "Subject: id-<b>eve</b>", "Groups: <i>visitors</i>").hides("<b>", "<i>")
@@ -63,6 +66,7 @@ func TestARefusedPersonIsToldWhyInPlainText(t *testing.T) {
 }
 
 func TestANameClashOffersAJoinOrASeparateAccount(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{sso: true})
 	s.addUser("ada", auth.Member, "")
 	ada, namesake := ssotest.Person("ada", "staff"), ssotest.Claims{"sub": "2", "preferred_username": "ada", "groups": "staff"}
@@ -84,6 +88,7 @@ func TestANameClashOffersAJoinOrASeparateAccount(t *testing.T) {
 }
 
 func TestAJoinBelongsToTheSessionThatBeganIt(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{sso: true})
 	s.addUser("ada", auth.Member, "")
 	s.addUser("grace", auth.Member, "")
@@ -102,6 +107,7 @@ func TestAJoinBelongsToTheSessionThatBeganIt(t *testing.T) {
 }
 
 func TestUnderSSOOnlyAnAdminJoinsAccountsAndNoPageOffersAPassword(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{sso: true, ssoOnly: true})
 	s.addUser("ada", auth.Member, "")
 	boss, v := s.signedIn(admin), s.stranger()
@@ -120,6 +126,7 @@ func TestUnderSSOOnlyAnAdminJoinsAccountsAndNoPageOffersAPassword(t *testing.T) 
 }
 
 func TestWhatWasTypedComesBackAfterASingleSignOnInAnotherTab(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{sso: true})
 	v, ada := s.stranger(), ssotest.Person("ada", "staff")
 	form := v.follow(v.signOn(sso.StartPath, ada)).form("/-/new")
@@ -136,6 +143,7 @@ func TestWhatWasTypedComesBackAfterASingleSignOnInAnotherTab(t *testing.T) {
 }
 
 func TestWithoutAProviderThereIsNoSingleSignOn(t *testing.T) {
+	t.Parallel()
 	v := newSite(t, siteOptions{}).stranger()
 	v.get("/-/sign-in").hides("sign-on")
 	v.get(sso.StartPath).want(http.StatusNotFound)

@@ -46,6 +46,7 @@ func refreshOften(b *browsertest.Browser) {
 }
 
 func TestATagThatNobodyHasIsNoZero(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	s.visit(s.addTagged("menu", "Spring", "print"), click.Click{})
 	gone := s.addTagged("gone", "Spring", "old")
@@ -83,6 +84,7 @@ func TestAllTimeFollowsAndATapOnTheChartDoesNotStopTheRefresh(t *testing.T) {
 }
 
 func TestATopLinkOpensOnTheChosenPeriod(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	s.visit(s.addTagged("menu", "print"), click.Click{}, click.Click{At: daysAgo(12)}, click.Click{At: daysAgo(13)})
 	v := s.signedIn(admin)
@@ -93,6 +95,7 @@ func TestATopLinkOpensOnTheChosenPeriod(t *testing.T) {
 }
 
 func TestEachFileNamesItsSubjectAndPeriod(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	s.addTagged("menu", `Spring/"Café"`)
 	v := s.signedIn(admin)
@@ -113,6 +116,7 @@ func TestEachFileNamesItsSubjectAndPeriod(t *testing.T) {
 }
 
 func TestCountriesSayHowToGetThem(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	l := s.addTagged("menu")
 	s.visit(l, click.Click{})

@@ -48,6 +48,7 @@ func shortening(page answer, target string) url.Values {
 }
 
 func TestAFormKeepsItsTeamWhateverHappensInAnotherTab(t *testing.T) {
+	t.Parallel()
 	s := newAgency(t)
 	v := s.signedIn("sam")
 	acme := v.follow(v.get("/-/new"))
@@ -67,6 +68,7 @@ func TestAFormKeepsItsTeamWhateverHappensInAnotherTab(t *testing.T) {
 }
 
 func TestAFormForATeamThatItsUserHasLeftMakesNoLinkInAnother(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	s.addUser("sam", auth.Member, "acme")
 	v := s.signedIn("sam")
@@ -87,6 +89,7 @@ func TestAFormForATeamThatItsUserHasLeftMakesNoLinkInAnother(t *testing.T) {
 }
 
 func TestPagesStayInTheirTeamAndOfferWhatItsRoleAllows(t *testing.T) {
+	t.Parallel()
 	s := newAgency(t)
 	for _, team := range []string{"globex", "initech"} {
 		maker := s.admin().LimitedTo(must(s.Auth.Team(t.Context(), auth.System, team)).ID)
@@ -110,6 +113,7 @@ func TestPagesStayInTheirTeamAndOfferWhatItsRoleAllows(t *testing.T) {
 }
 
 func TestKeysAndTokensAreMadeForOneTeam(t *testing.T) {
+	t.Parallel()
 	s := newAgency(t)
 	v := s.signedIn("sam")
 	key := textOf(v.post("/-/settings/keys", url.Values{"name": {"script"}, "team": {"globex"}}).shows("Only globex").byID("secret"))
@@ -122,6 +126,7 @@ func TestKeysAndTokensAreMadeForOneTeam(t *testing.T) {
 }
 
 func TestAnAdminChangesMembershipsOnAUsersPage(t *testing.T) {
+	t.Parallel()
 	s := newAgency(t)
 	v := s.signedIn(admin)
 	change := func(path string, form url.Values) answer { return v.follow(v.post("/-/admin/user/team"+path, form)) }

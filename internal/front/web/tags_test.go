@@ -12,6 +12,7 @@ import (
 )
 
 func TestATagIsRenamedAndMergedOnlyOnRequest(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	s.addTagged("one", "a&b")
 	s.addTagged("two", "print")
@@ -31,6 +32,7 @@ func TestATagIsRenamedAndMergedOnlyOnRequest(t *testing.T) {
 }
 
 func TestARenameThatWasCutShortOffersTheRest(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	for i := range 3 {
 		s.addTagged(fmt.Sprint("item", i), "old")

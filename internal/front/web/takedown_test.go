@@ -11,6 +11,7 @@ import (
 )
 
 func TestATakedownIsExplained(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	maker := s.addUser(member, auth.Member, "sales")
 	boss, owner := s.signedIn(admin), s.signedIn(member)

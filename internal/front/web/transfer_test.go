@@ -31,6 +31,7 @@ func (v *visitor) upload(fields url.Values, file string) answer {
 }
 
 func TestAnUploadReportsItsBadRowsAndADryRunChangesNothing(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	v := s.signedIn(admin)
 	const file = "url,code\nhttps://example.com/a,menu\njavascript:alert(1),<b>bad\n"
@@ -50,6 +51,7 @@ func TestAnUploadReportsItsBadRowsAndADryRunChangesNothing(t *testing.T) {
 }
 
 func TestAnImportStaysInTheTeamThatItWasBegunIn(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	s.addUser(member, auth.Member, "sales")
 	v := s.signedIn(admin)
@@ -61,6 +63,7 @@ func TestAnImportStaysInTheTeamThatItWasBegunIn(t *testing.T) {
 }
 
 func TestAnUploadUpdatesOnRequestAndNamesWhatItKeeps(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	v := s.signedIn(admin)
 	v.get("/-/settings/transfer").shows("catch up with the file")
@@ -73,6 +76,7 @@ func TestAnUploadUpdatesOnRequestAndNamesWhatItKeeps(t *testing.T) {
 }
 
 func TestALongUploadSendsProgressAheadOfItsPage(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	var file strings.Builder
 	file.WriteString("url,title\n")
@@ -86,6 +90,7 @@ func TestALongUploadSendsProgressAheadOfItsPage(t *testing.T) {
 }
 
 func TestADownloadUploadsIntoAnotherServer(t *testing.T) {
+	t.Parallel()
 	from := newSite(t, siteOptions{})
 	want := from.addLink(from.admin(), "menu", link.Options{URL: "https://example.com/", Title: "=2+3"})
 	v := from.signedIn(admin)
@@ -106,6 +111,7 @@ func TestADownloadUploadsIntoAnotherServer(t *testing.T) {
 }
 
 func TestTheUntouchedImportFormKeepsTheDomainsOfAnExport(t *testing.T) {
+	t.Parallel()
 	from, to := newSite(t, siteOptions{}), newSite(t, siteOptions{})
 	must(from.Domains.Add(t.Context(), from.admin(), "go.example", domain.Patch{}))
 	for _, domain := range []string{"", "go.example"} {
@@ -119,6 +125,7 @@ func TestTheUntouchedImportFormKeepsTheDomainsOfAnExport(t *testing.T) {
 }
 
 func TestTheShareXConfigurationHoldsTheUsersToken(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	v := s.signedIn(admin)
 	first := v.post("/-/settings/sharex", nil).want(http.StatusOK)

@@ -10,6 +10,7 @@ import (
 )
 
 func TestADamagedLinkIsNamedInTheReportsAndTheSharedPages(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	v := s.signedIn(admin)
 	s.report(s.addLink(s.admin(), "menu", link.Options{URL: "https://then.example/"}))

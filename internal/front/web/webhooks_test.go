@@ -28,6 +28,7 @@ func (s *site) addWebhook(owner auth.Actor, path string) (id string) {
 }
 
 func TestAWebhookIsAddedTestedMendedAndDeleted(t *testing.T) {
+	t.Parallel()
 	s := newSite(t, siteOptions{})
 	owner := s.addUser(member, auth.Member, "sales")
 	s.addUser(viewer, auth.Viewer, "sales")
