@@ -8,11 +8,16 @@ import (
 	// The drills run this code in other processes. Importing it voids their cached result when it changes.
 	_ "github.com/shorthop/shorthop/internal/cli"
 	"github.com/shorthop/shorthop/internal/testenv"
+	"github.com/shorthop/shorthop/internal/testenv/daemon"
 )
 
 var binary = flag.String("binary", "", "drill the shorthop binary at this absolute `path`, in place of building one")
 
 func TestMain(m *testing.M) {
+	if _, err := daemon.Find("postgres"); err != nil {
+		m.Run() // Every drill stops for lack of it, so there is nothing to build.
+		return
+	}
 	testenv.RunWithBinary(func() int {
 		if status := m.Run(); status != 0 {
 			return status // A failure stands, whatever the clock did.
