@@ -103,7 +103,10 @@ func (p *proxy) fail(w http.ResponseWriter, status int, kind string) {
 }
 
 func (p *proxy) fateOf(r *http.Request) fate {
-	body, _ := io.ReadAll(r.Body)
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return drop // Its sender gave up before it had said which item it meant.
+	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	var input struct {
 		Item, Key      struct{ PK struct{ S string } }
