@@ -27,7 +27,7 @@ func StartEtcd(ctx context.Context) (_ *Etcd, err error) {
 	e.Process, err = Start(ctx, Spec{
 		Program: "etcd",
 		Args: []string{
-			"--name=only", "--data-dir=data", "--logger=zap",
+			"--name=only", "--data-dir=data", "--logger=zap", "--enable-v2",
 			"--listen-client-urls=" + e.URL(), "--advertise-client-urls=" + e.URL(),
 			"--listen-peer-urls=" + peer, "--initial-advertise-peer-urls=" + peer, "--initial-cluster=only=" + peer,
 		},

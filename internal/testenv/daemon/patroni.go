@@ -10,11 +10,12 @@ import (
 )
 
 // patroniConfig is a member's own part of the configuration. A killed process loses nothing for want of fsync.
+// It uses etcd's version 2 API, which docs/postgresql.md requires of Debian 12's Patroni.
 const patroniConfig = `
 scope: shorthop
 name: %[1]s
 restapi: {listen: "%[2]s", connect_address: "%[2]s"}
-etcd3: {host: "%[3]s"}
+etcd: {host: "%[3]s"}
 bootstrap:
   initdb: [no-sync, {auth: trust}, {encoding: UTF8}, {locale: C}]
 postgresql:
