@@ -236,13 +236,12 @@ func TestLargePagesDoNotTakeANodePastItsMemory(t *testing.T) {
 
 func TestAnswersThatNobodyReadsDoNotTakeANodePastItsMemory(t *testing.T) {
 	t.Parallel()
+	var cases sync.WaitGroup // Each mostly waits for its node's timeouts, so they share one turn of -parallel.
 	// The web app ignores the key, so the last is a page that anyone can ask for.
 	for path, clients := range map[string]int{"/api/v1/links?limit=100": 200, "/api/v1/export": 200, "/-/docs": 600} {
-		t.Run(path, func(t *testing.T) {
-			t.Parallel() // Each mostly waits for its node's timeouts.
-			leaveAnswersUnread(t, path, clients)
-		})
+		cases.Go(func() { t.Run(path, func(t *testing.T) { leaveAnswersUnread(t, path, clients) }) })
 	}
+	cases.Wait()
 }
 
 func leaveAnswersUnread(t *testing.T, path string, clients int) {

@@ -93,6 +93,7 @@ func (l *scriptedLog) Since(context.Context, link.Position, int) (next link.Chan
 }
 
 func TestEachEntryOfTheLogIsPurgedOnce(t *testing.T) {
+	t.Parallel()
 	retried, paged := link.Change{Key: ref.Link{Code: "retried"}, Version: 2}, link.Change{Key: ref.Link{Code: "paged"}, Version: 2}
 	f, cdn := startFastly(t)
 	follow(t, cdn, &scriptedLog{parts: []link.Changes{

@@ -96,6 +96,7 @@ func (f *fastly) purgedAt(key ref.Link) time.Time {
 }
 
 func TestAPurgeIsSplitAndRetried(t *testing.T) {
+	t.Parallel()
 	f, cdn := startFastly(t)
 	var links []ref.Link
 	for i := range 600 {

@@ -38,6 +38,7 @@ func wantOnlyAlias(t *testing.T, s *linktest.Fixture, alias string, others ...st
 }
 
 func TestAFailedCreateLeavesItsAliasFree(t *testing.T) {
+	t.Parallel()
 	onEveryStore(t, func(t *testing.T, s *linktest.Fixture) {
 		faults := failCreate(t, s, "Menu", 0, linktest.Late)
 		if l := create(t, s, aliased("menu")); l.Key.Code != "menu" {
@@ -49,6 +50,7 @@ func TestAFailedCreateLeavesItsAliasFree(t *testing.T) {
 }
 
 func TestAFailedCreateThatLandsInTimeKeepsItsAlias(t *testing.T) {
+	t.Parallel()
 	s := linktest.Service(t)
 	failed := failCreate(t, s, "Menu", 0, linktest.Late)
 	node, faults := faultyNode(s)
@@ -99,6 +101,7 @@ func TestOneOfRacingSpellingsTakesOverAFailedClaim(t *testing.T) {
 }
 
 func TestAnImportTakesOverAFailedClaim(t *testing.T) {
+	t.Parallel()
 	s := linktest.Service(t)
 	faults := failCreate(t, s, "Menu", 0, linktest.Late)
 	row := link.Imported{Key: ref.Link{Code: "menu"}, Origin: link.Alias, Options: link.Options{URL: target}}

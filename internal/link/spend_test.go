@@ -96,6 +96,7 @@ func TestAVisitThatStopsWaitingCostsNoClick(t *testing.T) {
 }
 
 func TestAnotherNodeDoesNotRefuseAVisitForAClickInDoubt(t *testing.T) {
+	t.Parallel()
 	now := time.Now()
 	s := linktest.Service(t, clockAt(&now))
 	for _, clicks := range []int64{1, 3} {

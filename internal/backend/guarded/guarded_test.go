@@ -25,10 +25,12 @@ func newGuard() *guard.Guard {
 }
 
 func TestLinkStore(t *testing.T) {
+	t.Parallel()
 	backendtest.LinkStore(t, func(t *testing.T) link.Store { return guarded.Links(newGuard(), sqlitetest.Store(t).Links()) })
 }
 
 func TestChangeLog(t *testing.T) {
+	t.Parallel()
 	backendtest.ChangeLog(t, func(t *testing.T) (link.Store, link.ChangeLog) {
 		store := sqlitetest.Store(t)
 		return guarded.Links(newGuard(), store.Links()), guarded.ChangeLog(newGuard(), store.Changes())
@@ -36,6 +38,7 @@ func TestChangeLog(t *testing.T) {
 }
 
 func TestRecordStore(t *testing.T) {
+	t.Parallel()
 	backendtest.RecordStore(t, func(t *testing.T) record.Store { return guarded.Records(newGuard(), sqlitetest.Store(t).Records()) })
 }
 
@@ -54,11 +57,13 @@ func TestAFailedLookupIsNeverNotFound(t *testing.T) {
 }
 
 func TestClickStore(t *testing.T) {
+	t.Parallel()
 	testenv.SkipIfShort(t, "repeats the suite of the SQLite store")
 	backendtest.ClickStore(t, func(t *testing.T) stats.Store { return guarded.Stats(newGuard(), statstest.Store(t)) })
 }
 
 func TestClickStream(t *testing.T) {
+	t.Parallel()
 	backendtest.ClickStream(t, func(t *testing.T) func() click.Stream {
 		stream := statstest.Stream(t)
 		return func() click.Stream { return guarded.Stream(newGuard(), stream) }

@@ -25,6 +25,7 @@ func TestClickStream(t *testing.T) {
 }
 
 func TestClickStore(t *testing.T) {
+	t.Parallel()
 	backendtest.ClickStore(t, func(t *testing.T) stats.Store { return statstest.Store(t) })
 }
 

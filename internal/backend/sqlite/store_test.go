@@ -10,6 +10,7 @@ import (
 )
 
 func TestLinkStore(t *testing.T) {
+	t.Parallel()
 	backendtest.LinkStore(t, func(t *testing.T) link.Store { return sqlitetest.Store(t).Links() })
 }
 
