@@ -78,7 +78,7 @@ func (f *fixture) site() *site { return &site{t: f.t, nodes: []*node{f.node}} }
 
 // command runs one of the commands that open the stores themselves, with the node's program and settings.
 func (f *fixture) command(args ...string) string {
-	return runShorthop(f.t, cmp.Or(f.binary, *binary), nil, slices.Concat(args, f.arguments())...)
+	return runShorthop(f.t, cmp.Or(f.binary, binary.Path(f.t)), nil, slices.Concat(args, f.arguments())...)
 }
 
 func bearer(key string) map[string]string { return map[string]string{"Authorization": "Bearer " + key} }

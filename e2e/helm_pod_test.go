@@ -103,7 +103,7 @@ func startPod(t *testing.T, spec podSpec, secrets map[string]string) pod {
 		p.env = append(p.env, name+"="+value)
 	}
 	process := testenv.Start(t, daemon.Spec{
-		Program: *binary, Args: container.Args, Env: p.env,
+		Program: binary.Path(t), Args: container.Args, Env: p.env,
 		Ready: func(context.Context, *daemon.Process) error { return p.probe(container.StartupProbe) },
 	})
 	t.Cleanup(process.Kill) // Spares the shutdown delay.

@@ -100,7 +100,7 @@ func (s usersServer) awaitClicks(t *testing.T, program string, want int) {
 	})
 }
 
-// userEnv has Go build as TestMain does, so that a clone in any folder reuses what is compiled. It drops the
+// userEnv has Go build as daemon.BuildShorthop does, so that a clone in any folder reuses what is compiled. It drops the
 // variables of a git hook, which would lead git to the real repository.
 func userEnv() []string {
 	env := slices.DeleteFunc(daemon.ShorthopEnv(), func(variable string) bool { return strings.HasPrefix(variable, "GIT_") })

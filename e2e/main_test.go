@@ -12,17 +12,18 @@ import (
 )
 
 var (
-	binary     = flag.String("binary", "", "test the shorthop binary at this absolute `path`, in place of building one")
+	binary     = testenv.BinaryFlag()
 	raceBinary = flag.String("race-binary", "", "run nodes on the embedded stores from this absolute `path`, a build with -race")
 	everyRoute = flag.Bool("every-route", false, "flood every route that takes a body, and not only a sample")
 )
 
 func TestMain(m *testing.M) {
-	// Scenarios spend much of their time waiting for a node, so by default one more runs than there are cores.
-	if err := flag.Set("test.parallel", strconv.Itoa(runtime.GOMAXPROCS(0)+1)); err != nil {
+	// Scenarios spend much of their time waiting for a node, so by default two run for each core.
+	if err := flag.Set("test.parallel", strconv.Itoa(2*runtime.GOMAXPROCS(0))); err != nil {
 		panic(err) // The testing package defines it.
 	}
-	testenv.RunWithBinary(m.Run, binary)
+	defer binary.Remove()
+	m.Run()
 }
 
 func must(t *testing.T, err error) {

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/shorthop/shorthop/client"
-	"github.com/shorthop/shorthop/internal/testenv"
 	"github.com/shorthop/shorthop/internal/testenv/daemon"
 )
 
@@ -37,11 +36,11 @@ type settings struct {
 var outsideStore = regexp.MustCompile(`(?i)^(--|SHORTHOP_)(store|cache|click[-_]stream|click[-_]store)=\w+://`)
 
 // program returns the build that the node runs.
-func (s settings) program() string {
+func (s settings) program(t *testing.T) string {
 	if s.withoutRace || slices.ContainsFunc(slices.Concat(s.flags, s.env), outsideStore.MatchString) {
-		return cmp.Or(s.binary, *binary)
+		return cmp.Or(s.binary, binary.Path(t))
 	}
-	return cmp.Or(s.binary, *raceBinary, *binary)
+	return cmp.Or(s.binary, *raceBinary, binary.Path(t))
 }
 
 // arguments returns the flags for the node's program. No release knows Citus, so one fills plain
@@ -68,7 +67,6 @@ type node struct {
 
 func startNode(t *testing.T, s settings) *node {
 	t.Helper()
-	testenv.SkipIfShort(t, "needs the built program")
 	addr, err := daemon.FreeAddr()
 	must(t, err)
 	s.dataDir = cmp.Or(s.dataDir, t.TempDir())
@@ -96,7 +94,7 @@ func (n *node) start() {
 
 func (n *node) tryStart() error {
 	spec := daemon.ShorthopSpec{
-		Command: []string{n.program()},
+		Command: []string{n.program(n.t)},
 		Listen:  n.addr,
 		Flags:   n.arguments(),
 		Env:     append([]string{"GORACE=atexit_sleep_ms=0"}, n.env...), // Or each stop of a race build takes 1 s.
@@ -157,13 +155,12 @@ func (n *node) logs() string {
 // shorthop runs another command to its end and returns its standard output. env adds variables.
 func shorthop(t *testing.T, env []string, args ...string) string {
 	t.Helper()
-	return runShorthop(t, *binary, env, args...)
+	return runShorthop(t, binary.Path(t), env, args...)
 }
 
 // runShorthop is shorthop with another build of the program.
 func runShorthop(t *testing.T, program string, env []string, args ...string) string {
 	t.Helper()
-	testenv.SkipIfShort(t, "needs the built program")
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	var stderr strings.Builder

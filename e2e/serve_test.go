@@ -32,7 +32,7 @@ func keyIn(t *testing.T, output string) string {
 func TestServeNeedsNoSettings(t *testing.T) {
 	t.Parallel()
 	servingAt := regexp.MustCompile(`Shorthop is serving at (http://127\.0\.0\.1:[1-9]\d*)`)
-	p := testenv.Start(t, daemon.Spec{Program: *binary, Args: []string{"serve", "--listen=127.0.0.1:0"}, Env: daemon.ShorthopEnv()})
+	p := testenv.Start(t, daemon.Spec{Program: binary.Path(t), Args: []string{"serve", "--listen=127.0.0.1:0"}, Env: daemon.ShorthopEnv()})
 	testenv.Eventually(t, "the address and the key", func() bool {
 		return servingAt.MatchString(p.Stdout()) && keyPattern.MatchString(p.Stdout())
 	})

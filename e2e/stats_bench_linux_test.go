@@ -48,7 +48,7 @@ func BenchmarkReports(b *testing.B) {
 	addr, err := daemon.FreeAddr()
 	ok(err)
 	node, err := daemon.StartShorthop(b.Context(), daemon.ShorthopSpec{
-		Command: []string{*binary}, Listen: addr, Env: []string{"SHORTHOP_ADMIN_KEY=" + adminKey},
+		Command: []string{binary.Path(b)}, Listen: addr, Env: []string{"SHORTHOP_ADMIN_KEY=" + adminKey},
 		Flags: []string{"--data-dir=" + dir, "--create-rate=0", "--click-retention=768h"},
 	})
 	ok(err)

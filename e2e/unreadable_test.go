@@ -46,7 +46,7 @@ func TestOneUnreadableLinkFailsOnlyWhatNeedsIt(t *testing.T) {
 			t.Errorf("%s gives %v", what, err)
 		}
 	}
-	out, err := exec.CommandContext(ctx, *binary, "backup", filepath.Join(t.TempDir(), "all.backup"), "--data-dir="+n.dataDir).CombinedOutput()
+	out, err := exec.CommandContext(ctx, binary.Path(t), "backup", filepath.Join(t.TempDir(), "all.backup"), "--data-dir="+n.dataDir).CombinedOutput()
 	if err == nil || !bytes.Contains(out, []byte("broken")) {
 		t.Errorf("a backup gives %v: %s", err, out)
 	}

@@ -35,7 +35,7 @@ func start(t *testing.T, adjust ...func(*fleet.Servers, *fleet.Config)) *drill {
 	servers, err := fleet.StartServers(t.Context(), "fsync=off", fleet.LogStatements)
 	must(t, err)
 	t.Cleanup(servers.Close)
-	config := fleet.Config{Binary: *binary, Storage: servers.Storage()}
+	config := fleet.Config{Binary: binary.Path(t), Storage: servers.Storage()}
 	for _, change := range adjust {
 		change(servers, &config)
 	}

@@ -96,7 +96,7 @@ func startOnPatroni(t *testing.T) (*drill, *fleet.PatroniCluster) {
 	testenv.Eventually(t, "both standbys to be synchronous", func() bool { return cluster.Whole(t.Context()) })
 	storage := cluster.Storage()
 	storage.Cache = servers.Valkey.URL()
-	return startOn(t, servers, fleet.Config{Binary: *binary, Storage: storage}), cluster
+	return startOn(t, servers, fleet.Config{Binary: binary.Path(t), Storage: storage}), cluster
 }
 
 // createLog is when each create of a load ended, and how.

@@ -179,7 +179,7 @@ func (w *world) moveHomeTo(r *region) {
 
 	config := old.Config
 	config.Storage = fleet.Storage{Store: r.storage.Replica, Cache: r.storage.Cache}
-	recovery := exec.CommandContext(w.ctx(), *binary, slices.Concat([]string{"recover"}, config.Storage.Flags())...)
+	recovery := exec.CommandContext(w.ctx(), binary.Path(w.t), slices.Concat([]string{"recover"}, config.Storage.Flags())...)
 	recovery.Dir, recovery.Env = w.t.TempDir(), daemon.ShorthopEnv()
 	if output, err := recovery.CombinedOutput(); err != nil {
 		w.t.Fatalf("shorthop recover: %v\n%s", err, output)

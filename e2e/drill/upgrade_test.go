@@ -22,12 +22,12 @@ func TestRollingFromTheLatestReleaseFailsNoRequestAndLosesNoClick(t *testing.T) 
 	// a time when both versions write links and both read them.
 	for i, n := range []*fleet.Node{d.Worker, d.API[0], d.Redirect[0], d.API[1], d.Redirect[1]} {
 		d.must(n.Stop())
-		n.SetProgram(*binary)
+		n.SetProgram(binary.Path(t))
 		d.must(n.Restart(d.ctx()))
 		d.awaitBalancer()
 		d.writeOnEveryAPINode(busy[i])
 	}
-	d.Binary = *binary // For the node that the audit adds.
+	d.Binary = binary.Path(t) // For the node that the audit adds.
 	d.audit()
 }
 

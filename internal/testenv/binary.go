@@ -3,34 +3,43 @@ package testenv
 import (
 	"context"
 	"flag"
-	"fmt"
 	"os"
+	"sync"
 	"testing"
 
 	"github.com/shorthop/shorthop/internal/testenv/daemon"
 )
 
-// RunWithBinary is a TestMain. It builds Shorthop and sets path to it, unless a flag has set path or
-// -short is given. Then it calls run, which is or calls [testing.M.Run].
-func RunWithBinary(run func() int, path *string) {
-	flag.Parse()
-	if err := buildAndRun(run, path); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
+// Binary is the program that a package's tests run. It is built when a test first asks for it.
+type Binary struct {
+	build     sync.Once
+	path, dir string
+	err       error
 }
 
-func buildAndRun(run func() int, path *string) error {
-	if *path == "" && !testing.Short() {
-		dir, err := daemon.TempDir()
-		if err != nil {
-			return err
-		}
-		defer os.RemoveAll(dir)
-		if *path, err = daemon.BuildShorthop(context.Background(), dir); err != nil {
-			return err
-		}
-	}
-	run() // The test binary ends with the status of the last M.Run.
-	return nil
+// BinaryFlag defines the flag -binary, which names a program to use in place of building one.
+// TestMain must remove the result.
+func BinaryFlag() *Binary {
+	b := new(Binary)
+	flag.StringVar(&b.path, "binary", "", "test the shorthop binary at this absolute `path`, in place of building one")
+	return b
 }
+
+// Path returns where the program is.
+func (b *Binary) Path(t testing.TB) string {
+	t.Helper()
+	SkipIfShort(t, "needs the built program")
+	b.build.Do(func() {
+		if b.path != "" {
+			return
+		}
+		if b.dir, b.err = daemon.TempDir(); b.err == nil {
+			b.path, b.err = daemon.BuildShorthop(context.Background(), b.dir) //nolint:usetesting // it serves later tests too
+		}
+	})
+	check(t, b.err)
+	return b.path
+}
+
+// Remove deletes the program, if it was built.
+func (b *Binary) Remove() { _ = os.RemoveAll(b.dir) }
