@@ -49,7 +49,7 @@ func (s *Service) setAccess(ctx context.Context, user userRecord, access Access)
 
 func (s *Service) ensureTeams(ctx context.Context, named []TeamRole) (Memberships, error) {
 	for _, one := range named {
-		if err := cmp.Or(checkName("team", one.Team), one.Role.checkInTeam()); err != nil {
+		if err := cmp.Or(CheckName("team", one.Team), one.Role.checkInTeam()); err != nil {
 			return nil, err
 		}
 	}

@@ -102,7 +102,7 @@ func (i Invitation) check() error {
 	if i.Team == "" {
 		return i.Role.check()
 	}
-	return cmp.Or(i.Role.check(), checkName("team", i.Team))
+	return cmp.Or(i.Role.check(), CheckName("team", i.Team))
 }
 
 // presentTeamName returns the name that a team has now, or name itself if no team has had it.

@@ -19,8 +19,9 @@ var namePattern = regexp.MustCompile(`^[\pL\pN]([\pL\pM\pN @._+'&-]{0,62}[\pL\pM
 // IsName reports whether a user or a team can have this name.
 func IsName(name string) bool { return namePattern.MatchString(name) }
 
-func checkName(field, name string) error {
-	if !namePattern.MatchString(name) {
+// CheckName returns an error that blames field, unless a user or a team can have this name.
+func CheckName(field, name string) error {
+	if !IsName(name) {
 		return fault.Field(field, "A name has 1 to 64 letters, digits, inner spaces or any of @ . _ + - ' &, and starts with a letter or digit.")
 	}
 	return nil
@@ -32,7 +33,8 @@ var plainApostrophes = strings.NewReplacer("’", "'", "‘", "'")
 // typedName returns the name that a person meant by what they typed.
 func typedName(text string) string { return plainApostrophes.Replace(strings.TrimSpace(text)) }
 
-func foldName(name string) string { return norm.NFC.String(cases.Fold().String(norm.NFD.String(name))) }
+// FoldName returns what all spellings of one name have in common.
+func FoldName(name string) string { return norm.NFC.String(cases.Fold().String(norm.NFD.String(name))) }
 
 // nameIndex maps names, whatever their case, to IDs for good. An entry is only a reservation: the name is taken
 // once a user or a team is stored under the ID. So a create that was cut short blocks nothing, and
@@ -51,10 +53,10 @@ func newNameIndex[ID ~int64](store record.Store, noun string) nameIndex[ID] {
 
 // lookup returns the ID of name, or [record.ErrNotFound].
 func (x nameIndex[ID]) lookup(ctx context.Context, name string) (ID, error) {
-	if !namePattern.MatchString(name) {
+	if !IsName(name) {
 		return 0, record.ErrNotFound
 	}
-	row, err := x.names.Get(ctx, foldName(name))
+	row, err := x.names.Get(ctx, FoldName(name))
 	return row.Value, err
 }
 
@@ -72,6 +74,6 @@ func (x nameIndex[ID]) reserve(ctx context.Context, name string) (ID, error) {
 
 // claim maps name to id unless it has an ID already, and returns the one that it has now.
 func (x nameIndex[ID]) claim(ctx context.Context, name string, id ID) (ID, error) {
-	row, err := x.names.Claim(ctx, record.Row[ID]{Key: foldName(name), Value: id})
+	row, err := x.names.Claim(ctx, record.Row[ID]{Key: FoldName(name), Value: id})
 	return row.Value, err
 }

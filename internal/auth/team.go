@@ -99,7 +99,7 @@ func (s *Service) TeamName(ctx context.Context, id ref.Team) (string, error) {
 
 // CreateTeam makes a team with no users.
 func (s *Service) CreateTeam(ctx context.Context, actor Actor, name string) (Team, error) {
-	if err := cmp.Or(actor.MayAdminister(), checkName("name", name)); err != nil {
+	if err := cmp.Or(actor.MayAdminister(), CheckName("name", name)); err != nil {
 		return Team{}, err
 	}
 	id, err := s.teamIDs.reserve(ctx, name)
@@ -117,7 +117,7 @@ func (s *Service) CreateTeam(ctx context.Context, actor Actor, name string) (Tea
 // RenameTeam gives a team a new name. The old one still finds it, so a script that
 // names the team never reaches another.
 func (s *Service) RenameTeam(ctx context.Context, actor Actor, name, newName string) (Team, error) {
-	if err := cmp.Or(actor.MayAdminister(), checkName("name", newName)); err != nil {
+	if err := cmp.Or(actor.MayAdminister(), CheckName("name", newName)); err != nil {
 		return Team{}, err
 	}
 	team, err := s.Team(ctx, actor, name)

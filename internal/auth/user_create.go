@@ -49,7 +49,7 @@ func (s *Service) CreateUser(ctx context.Context, actor Actor, draft UserDraft) 
 // prepareUser checks a draft, reserves its name and makes its team.
 func (s *Service) prepareUser(ctx context.Context, draft UserDraft) (userRecord, error) {
 	role, teamName := cmp.Or(draft.Role, Member), cmp.Or(draft.Team, draft.Name)
-	if err := cmp.Or(checkName("name", draft.Name), checkName("team", teamName), role.check()); err != nil {
+	if err := cmp.Or(CheckName("name", draft.Name), CheckName("team", teamName), role.check()); err != nil {
 		return userRecord{}, err
 	}
 	id, err := s.userIDs.reserve(ctx, draft.Name)

@@ -32,7 +32,7 @@ func (s *Service) EditUser(ctx context.Context, actor Actor, name string, patch 
 	}
 	var team Team
 	if patch.Team != nil {
-		if err := checkName("team", *patch.Team); err != nil {
+		if err := CheckName("team", *patch.Team); err != nil {
 			return User{}, err
 		}
 		if team, err = s.Team(ctx, actor, *patch.Team); err != nil {

@@ -146,10 +146,13 @@ func (j *importJob) teamOf(ctx context.Context, name string) (ref.Team, error) {
 	if name == "" || j.options.Team != "" {
 		return j.team, nil
 	}
-	return remembered(j.teams, name, func() (ref.Team, error) {
+	return remembered(j.teams, auth.FoldName(name), func() (ref.Team, error) {
 		team, err := j.Auth.Owner(ctx, j.actor, name)
 		if !fault.Is(err, fault.NotFound) {
 			return team.ID, err
+		}
+		if err := auth.CheckName("team", name); err != nil {
+			return 0, err
 		}
 		if j.options.DryRun {
 			team.ID = uncreatedTeam
