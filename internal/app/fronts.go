@@ -122,7 +122,7 @@ func (n *Node) addManagement(ctx context.Context, config *server.Config) error {
 	}, n.log)
 	pages, err := web.New(web.Config{
 		Auth: n.users, Links: n.links, Domains: domains, Insight: n.insight, Shares: shares, Abuse: n.abuse, Transfer: transfers, Bodies: bodies,
-		History: n.history, Webhooks: webhooks, Tokens: tokens, SSO: singleSignOn, OpenAPI: routes.OpenAPI(),
+		History: n.history, Webhooks: webhooks, Tokens: tokens, SSO: singleSignOn, OpenAPI: routes.OpenAPI,
 		Places: web.Places{Countries: n.settings.GeoIPDB+n.settings.CountryHeader != "", Cities: n.settings.GeoIPDB != ""},
 	}, n.log)
 	if err != nil {

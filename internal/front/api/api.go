@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"path"
 	"strings"
+	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -53,11 +54,18 @@ type Handler struct {
 	log      *slog.Logger
 	mux      *http.ServeMux
 	huma     huma.API
-	document []byte
+	document func() []byte
 }
 
 // New returns a Handler.
 func New(config Config, log *slog.Logger) *Handler {
+	h := withRoutes(config, log)
+	// Finishing the document changes the schemas that requests are checked against, so it gets routes of its own.
+	h.document = sync.OnceValue(func() []byte { return withRoutes(config, log).finishDocument() })
+	return h
+}
+
+func withRoutes(config Config, log *slog.Logger) *Handler {
 	h := &Handler{Config: config, log: log, mux: http.NewServeMux()}
 	format := huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: readJSON}
 	h.huma = humago.New(h.mux, huma.Config{
@@ -92,14 +100,13 @@ func New(config Config, log *slog.Logger) *Handler {
 	h.reportRoutes()
 	h.minimalRoutes()
 
-	h.document = h.finishDocument()
 	h.mux.HandleFunc("GET /api/openapi.json", h.serveDocument)
 	h.mux.HandleFunc(anyRoute, h.serveNoRoute)
 	return h
 }
 
 // OpenAPI returns the API's description as JSON. Do not change it.
-func (h *Handler) OpenAPI() []byte { return h.document }
+func (h *Handler) OpenAPI() []byte { return h.document() }
 
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", server.NoStore)
@@ -117,7 +124,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (h *Handler) serveDocument(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Content-Type", jsonType)
-	_, _ = w.Write(h.document)
+	_, _ = w.Write(h.document())
 }
 
 const anyRoute = "/"

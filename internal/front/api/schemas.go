@@ -2,7 +2,6 @@ package api
 
 import (
 	"encoding/json"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -46,13 +45,10 @@ func (h *Handler) finishDocument() []byte {
 		}
 	}
 
-	// A schema can be in requests too, which huma checks against the original.
-	defer maps.Copy(schemas, maps.Clone(schemas))
 	for name := range answers {
-		open := *schemas[name]
-		open.AdditionalProperties, schemas[name] = nil, &open
+		schemas[name].AdditionalProperties = nil
 		if !requests[name] {
-			describeAnswer(name, &open)
+			describeAnswer(name, schemas[name])
 		}
 	}
 	encoded, err := json.MarshalIndent(document, "", "  ")

@@ -156,4 +156,10 @@ func paragraphs(text string) []string {
 	return slices.DeleteFunc(strings.Split(text, "\n\n"), func(p string) bool { return p == "" })
 }
 
-func (a *App) referencePage(r *request) error { return r.render("reference", a.reference) }
+func (a *App) referencePage(r *request) error {
+	doc, err := a.reference()
+	if err != nil {
+		return fmt.Errorf("reading the OpenAPI document: %w", err)
+	}
+	return r.render("reference", doc)
+}

@@ -107,7 +107,7 @@ func newSite(t *testing.T, options siteOptions) *site {
 		Tokens:   yourlsauth.NewService(store.Records(), users, limiter),
 		Bodies:   reqbody.NewBudget(limiter),
 	}
-	config.OpenAPI = api.New(api.Config{Auth: users, Links: links.Service, Domains: links.Admin, Insight: figures, Abuse: config.Abuse, Transfer: config.Transfer}, log).OpenAPI()
+	config.OpenAPI = func() []byte { return api.New(api.Config{Domains: links.Admin}, log).OpenAPI() }
 	var provider *ssotest.Provider
 	if options.sso {
 		provider = ssotest.Start(t)

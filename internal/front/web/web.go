@@ -3,12 +3,12 @@
 package web
 
 import (
-	"fmt"
 	"log/slog"
 	"net/http"
 	"net/url"
 	"path"
 	"runtime"
+	"sync"
 
 	"github.com/klauspost/compress/gzhttp"
 
@@ -52,7 +52,7 @@ type Config struct {
 	SSO      *sso.Service // nil while single sign-on is off
 	Bodies   *reqbody.Budget
 	Places   Places
-	OpenAPI  []byte // the API's document, as JSON
+	OpenAPI  func() []byte // the API's document, as JSON
 }
 
 // App serves "/" and "/-/…". It expects paths without the base path, and the client's
@@ -63,7 +63,7 @@ type App struct {
 	base      domain.BaseURL
 	assets    assets
 	pages     pages
-	reference reference
+	reference func() (reference, error)
 	origins   *http.CrossOriginProtection
 	handler   http.Handler
 	rendering chan struct{} // holds a token for each template that is running
@@ -81,9 +81,7 @@ func New(config Config, log *slog.Logger) (*App, error) {
 	if a.pages, err = parsePages(a.templateFuncs()); err != nil {
 		return nil, err
 	}
-	if a.reference, err = parseReference(config.OpenAPI); err != nil {
-		return nil, fmt.Errorf("reading the OpenAPI document: %w", err)
-	}
+	a.reference = sync.OnceValues(func() (reference, error) { return parseReference(config.OpenAPI()) })
 
 	mux := http.NewServeMux()
 	for _, route := range a.routes() {
