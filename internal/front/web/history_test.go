@@ -40,6 +40,9 @@ func TestOnePressGoesBackAndSaysWhatCannot(t *testing.T) {
 	wantTarget("https://c.example/", 4)
 
 	check(t, s.Links.Delete(t.Context(), sam, menu.Key))
+	if list := v.get("/-/links?deleted=1"); !strings.Contains(list.body, `/-/link/history?code=menu"`) {
+		t.Error("the list of deleted links does not lead to the history")
+	}
 	v.get("/-/link/history?code=menu").want(http.StatusOK).shows("Link deleted", "Link created").hides("Go back")
 }
 
