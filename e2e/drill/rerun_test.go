@@ -44,13 +44,13 @@ func (s *stalledDrills) take() (reasons map[string]string) {
 	return reasons
 }
 
-// rerun runs each stalled drill again, alone, and returns the status of the first run that fails.
-func (s *stalledDrills) rerun(out io.Writer, runOnly func(name string) int) (status int) {
+// rerun runs each stalled drill again, alone, until a run fails.
+func (s *stalledDrills) rerun(out io.Writer, runOnly func(name string) int) {
 	deadline := time.Now().Add(rerunBudget)
 	for reruns := 0; ; reruns++ {
 		reasons := s.take()
 		if len(reasons) == 0 {
-			return 0
+			return
 		}
 		for _, name := range slices.Sorted(maps.Keys(reasons)) {
 			if reruns == maxReruns || time.Now().After(deadline) {
@@ -58,8 +58,8 @@ func (s *stalledDrills) rerun(out io.Writer, runOnly func(name string) int) (sta
 				continue
 			}
 			fmt.Fprintf(out, "%s: %s; running it again\n", name, reasons[name])
-			if status := runOnly(name); status != 0 {
-				return status
+			if runOnly(name) != 0 {
+				return
 			}
 		}
 	}
@@ -81,15 +81,15 @@ func runOnly(m *testing.M, name string) int {
 
 func TestAStalledDrillIsRunAgainABoundedNumberOfTimes(t *testing.T) {
 	for _, c := range []struct {
-		name                 string
-		stalls, status       int // Of the reruns.
-		wantRuns, wantStatus int
-		wantUnconfirmed      bool
+		name            string
+		stalls, status  int // Of the reruns.
+		wantRuns        int
+		wantUnconfirmed bool
 	}{
 		{name: "the rerun is undisturbed", wantRuns: 1},
 		{name: "the first rerun stalls too", stalls: 1, wantRuns: 2},
 		{name: "every rerun stalls", stalls: 100, wantRuns: maxReruns, wantUnconfirmed: true},
-		{name: "a rerun stalls and fails", stalls: 100, status: 1, wantRuns: 1, wantStatus: 1},
+		{name: "a rerun stalls and fails", stalls: 100, status: 1, wantRuns: 1},
 	} {
 		var (
 			drills stalledDrills
@@ -97,14 +97,14 @@ func TestAStalledDrillIsRunAgainABoundedNumberOfTimes(t *testing.T) {
 			runs   int
 		)
 		drills.add("TestDrill", "it stalled")
-		status := drills.rerun(&out, func(name string) int {
+		drills.rerun(&out, func(name string) int {
 			if runs++; runs <= c.stalls {
 				drills.add(name, "it stalled")
 			}
 			return c.status
 		})
-		if runs != c.wantRuns || status != c.wantStatus || strings.Contains(out.String(), "unconfirmed") != c.wantUnconfirmed {
-			t.Errorf("%s: %d reruns ended with status %d, and said:\n%s", c.name, runs, status, &out)
+		if runs != c.wantRuns || strings.Contains(out.String(), "unconfirmed") != c.wantUnconfirmed {
+			t.Errorf("%s: %d reruns said:\n%s", c.name, runs, &out)
 		}
 	}
 }

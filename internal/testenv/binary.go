@@ -34,7 +34,7 @@ func (b *Binary) Path(t testing.TB) string {
 			return
 		}
 		if b.dir, b.err = daemon.TempDir(); b.err == nil {
-			b.path, b.err = daemon.BuildShorthop(context.Background(), b.dir) //nolint:usetesting // it serves later tests too
+			b.path, b.err = daemon.BuildShorthop(context.Background(), b.dir)
 		}
 	})
 	check(t, b.err)
