@@ -83,8 +83,8 @@ func (s *Service) Team(ctx context.Context, actor Actor, name string) (Team, err
 
 // Owner is [Service.Team] for a name that may also be [ref.NoTeamName].
 func (s *Service) Owner(ctx context.Context, actor Actor, name string) (Team, error) {
-	if name == ref.NoTeamName {
-		return Team{ID: ref.NoTeam, Name: name}, actor.MayRead(ref.NoTeam)
+	if FoldName(name) == ref.NoTeamName {
+		return Team{ID: ref.NoTeam, Name: ref.NoTeamName}, actor.MayRead(ref.NoTeam)
 	}
 	return s.Team(ctx, actor, name)
 }

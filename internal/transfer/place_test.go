@@ -32,11 +32,12 @@ func TestADryRunAnnouncesTheTeamsThatTheImportThenAdds(t *testing.T) {
 	const export = "code,url,team,origin,has_password\n" +
 		"a,https://a.example/,Café,alias,false\n" +
 		"b,https://a.example/,CAFE\u0301,alias,false\n" +
-		"c,https://a.example/,sales/east,alias,false\n"
+		"c,https://a.example/,sales/east,alias,false\n" +
+		"d,https://a.example/,(None),alias,false\n"
 	for _, dryRun := range []bool{true, false} {
 		report := in.load(export, transfer.ImportOptions{DryRun: dryRun})
 		added := slices.DeleteFunc(report.Warnings, func(warning string) bool { return !strings.Contains(warning, "adds the team") })
-		if report.Added != 2 || len(report.Problems) != 1 || report.Problems[0].Line != 4 ||
+		if report.Added != 3 || len(report.Problems) != 1 || report.Problems[0].Line != 4 ||
 			!slices.Equal(added, []string{"The import adds the team Café."}) {
 			t.Errorf("the report is %+v", report)
 		}
