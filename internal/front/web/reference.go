@@ -53,6 +53,7 @@ type schema struct {
 	Format, Description string
 	Default             any
 	Enum                []any
+	OpenEnum            []any `json:"x-extensible-enum"` // later releases can add values
 	Items               *schema
 	Properties          map[string]*schema
 	Required            []string
@@ -109,6 +110,8 @@ func (s *schema) Kind() string {
 		return "list of " + s.Items.Kind()
 	case len(s.Enum) > 0:
 		return alternatives(s.Enum)
+	case len(s.OpenEnum) > 0:
+		return alternatives(s.OpenEnum) + " | …"
 	case s.Format == "date-time":
 		return "time"
 	}
