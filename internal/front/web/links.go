@@ -37,6 +37,14 @@ func (l linkRow) TakenDown() bool { return l.Block == link.TakenDown }
 // At returns the address of a page about this link.
 func (l linkRow) At(path string) string { return address(path, "code", l.Key.Code, "domain", l.Domain) }
 
+// Page returns the address of the link's first tab. A deleted link has only its history.
+func (l linkRow) Page() string {
+	if l.Deleted() {
+		return l.At(historyPath)
+	}
+	return l.At(linkPath)
+}
+
 func (a *App) countedRows(r *request, links ...link.Link) []linkRow {
 	counts, counted := a.Insight.Counts(r.Context(), links)
 	rows := make([]linkRow, len(links))

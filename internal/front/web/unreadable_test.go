@@ -17,6 +17,6 @@ func TestADamagedLinkIsNamedInTheReportsAndTheSharedPages(t *testing.T) {
 	must(s.Shares.Create(t.Context(), s.admin(), share.Draft{Code: "menu"}))
 	s.store.Store = linktest.Damaged{Store: s.store.Store, Code: "menu"}
 
-	v.get("/-/admin/reports").want(http.StatusOK).shows("The link is damaged", "it led to then.example")
+	v.get("/-/admin/reports").want(http.StatusOK).shows("The link is damaged", "it led to then.example", "Dismiss").hides("Take down")
 	v.get("/-/shares").want(http.StatusOK).shows("the link is damaged")
 }
