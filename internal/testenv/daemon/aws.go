@@ -50,7 +50,9 @@ func startEmulator(ctx context.Context, service awsService, name, options string
 	}
 	// Their own commands listen on every interface by default, and end when a client is cut off in mid-request.
 	const outliveClients = `process.on("uncaughtException", err => { if (err.code !== "ECONNRESET") throw err });`
-	script := outliveClients + fmt.Sprintf("require(%q)(%s).listen(%d, %q)", module, options, addr.Port(), addr.Addr())
+	// Node closes a connection that has been idle for 5 s, and a request that crosses the close fails.
+	const serve = `Object.assign(require(%q)(%s), {keepAliveTimeout: 0}).listen(%d, %q)`
+	script := outliveClients + fmt.Sprintf(serve, module, options, addr.Port(), addr.Addr())
 	p, err := Start(ctx, Spec{Program: "node", Args: []string{"-e", script}, Ready: Listening(addr), StopSignal: syscall.SIGKILL})
 	if err != nil {
 		return nil, err
