@@ -18,6 +18,7 @@ import (
 var passwordLinkPattern = regexp.MustCompile(`http\S+/-/password\?token=\w+`)
 
 func TestFromFirstStartToDeleteInABrowser(t *testing.T) {
+	t.Parallel()
 	for name, basePath := range map[string]string{"at the root": "", "under a base path": "/s"} {
 		t.Run(name, func(t *testing.T) {
 			n := startNode(t, settings{withoutKey: true})

@@ -18,6 +18,7 @@ import (
 )
 
 func TestANewUserCanInstall(t *testing.T) {
+	t.Parallel()
 	clone := cloneAs(t, testenv.ModuleRoot(t), "v7.8.9")
 	t.Run("by the quick start", func(t *testing.T) { followQuickStart(t, clone) })
 	t.Run("from the package", func(t *testing.T) {
