@@ -33,6 +33,7 @@ func interruptEachWrite(t *testing.T, n node, prepare func(name string) (operati
 }
 
 func TestAnInterruptedWriteCanBeRepeated(t *testing.T) {
+	t.Parallel()
 	testenv.SkipIfShort(t, "hashes hundreds of passwords")
 	n, admin := started(t)
 	ctx := t.Context()
@@ -81,6 +82,7 @@ func TestAnInterruptedWriteCanBeRepeated(t *testing.T) {
 }
 
 func TestRevokingAnInvitationSaysWhatBecameOfIt(t *testing.T) {
+	t.Parallel()
 	n, admin := started(t)
 	ctx := t.Context()
 	for write := int64(1); ; write++ {

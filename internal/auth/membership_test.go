@@ -222,6 +222,7 @@ func TestVersion1ReadsOnlyWhatItWouldNotWiden(t *testing.T) {
 }
 
 func TestSetAccessReplacesAllRights(t *testing.T) {
+	t.Parallel()
 	n, admin, sam := withTeams(t)
 	ctx, id := t.Context(), n.actor(sam).User
 	set := func(isAdmin bool, teams ...auth.TeamRole) error {

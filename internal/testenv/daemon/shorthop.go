@@ -16,7 +16,7 @@ import (
 // working directory must be inside the module.
 func BuildShorthop(ctx context.Context, dir string) (string, error) {
 	binary := filepath.Join(dir, "shorthop")
-	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-o", binary, "github.com/shorthop/shorthop/cmd/shorthop")
+	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-ldflags=-s -w", "-o", binary, "github.com/shorthop/shorthop/cmd/shorthop")
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build shorthop: %w\n%s", err, output)
