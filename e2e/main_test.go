@@ -14,7 +14,7 @@ import (
 var (
 	binary     = testenv.BinaryFlag()
 	raceBinary = flag.String("race-binary", "", "run nodes on the embedded stores from this absolute `path`, a build with -race")
-	everyRoute = flag.Bool("every-route", false, "flood every route that takes a body, and not only a sample")
+	everyRoute = flag.Bool("every-route", false, "flood every route that could fill the memory, and not only a sample")
 )
 
 func TestMain(m *testing.M) {

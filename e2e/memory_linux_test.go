@@ -236,9 +236,13 @@ func TestLargePagesDoNotTakeANodePastItsMemory(t *testing.T) {
 
 func TestAnswersThatNobodyReadsDoNotTakeANodePastItsMemory(t *testing.T) {
 	t.Parallel()
+	clientsOf := map[string]int{"/api/v1/links?limit=100": 200}
+	if *everyRoute {
+		clientsOf["/api/v1/export"] = 200
+		clientsOf["/-/docs"] = 600 // The web app ignores the key, so this is a page that anyone can ask for.
+	}
 	var cases sync.WaitGroup // Each mostly waits for its node's timeouts, so they share one turn of -parallel.
-	// The web app ignores the key, so the last is a page that anyone can ask for.
-	for path, clients := range map[string]int{"/api/v1/links?limit=100": 200, "/api/v1/export": 200, "/-/docs": 600} {
+	for path, clients := range clientsOf {
 		cases.Go(func() { t.Run(path, func(t *testing.T) { leaveAnswersUnread(t, path, clients) }) })
 	}
 	cases.Wait()
